@@ -1,0 +1,12 @@
+"""Independent random streams from one seed."""
+
+import zlib
+
+import numpy as np
+
+
+def stream(seed: int, purpose: str, *indices: int) -> np.random.Generator:
+    """Return the generator for one purpose and item, whatever else has been drawn."""
+    return np.random.default_rng(
+        np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()), *indices))
+    )

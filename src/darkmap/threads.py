@@ -1,0 +1,46 @@
+"""Threads for kernels that release the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """Return OMP_NUM_THREADS, which Snakemake sets to the rule's threads, or the usable cores."""
+    stated = os.environ.get("OMP_NUM_THREADS", "")
+    if stated.isdigit() and int(stated) > 0:
+        return int(stated)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def over_ranges(kernel: Callable[..., None], edges: Iterable[int], *args: object) -> None:
+    """Call ``kernel(start, stop, *args)`` at once for each pair of neighbouring edges."""
+    ranges = list(pairwise(edges))
+    with ThreadPoolExecutor(len(ranges)) as pool:
+        list(pool.map(lambda limits: kernel(*limits, *args), ranges))
+
+
+def over_items(kernel: Callable[..., None], count: int, *args: object) -> None:
+    """Share ``range(count)`` evenly among the threads, as in `over_ranges`."""
+    threads = thread_count()
+    over_ranges(kernel, [count * part // threads for part in range(threads + 1)], *args)
+
+
+def prefetched(
+    make: Callable[[Item], Result], items: Iterable[Item], *, workers: int = 1
+) -> Iterator[Result]:
+    """Yield ``make(item)`` in order, while the next few are made in the background."""
+    with ThreadPoolExecutor(workers) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(make, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
