@@ -1,0 +1,1 @@
+"""Arrays to arrays. Nothing here touches a file."""

@@ -1,0 +1,113 @@
+"""Cubes centred on an observer. They are indexed [x, y, z], and the observer is at a voxel corner."""
+
+from dataclasses import dataclass
+from itertools import permutations, product
+
+import numba
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """New axis i is old axis `axes[i]`, times `signs[i]`."""
+
+    axes: tuple[int, ...]
+    signs: tuple[int, ...]
+
+    def of_vectors(self, vectors: np.ndarray) -> np.ndarray:
+        """Transform vectors of shape (N, 3)."""
+        return vectors[:, self.axes] * np.array(self.signs, vectors.dtype)
+
+    def of_cube(self, cube: np.ndarray) -> np.ndarray:
+        """Return a transformed view of a scalar cube."""
+        return cube.transpose(self.axes)[tuple(slice(None, None, sign) for sign in self.signs)]
+
+
+# The identity is first, and the first 24 are the three cyclic orders with their eight flips.
+SYMMETRIES = tuple(
+    Symmetry(axes, signs)
+    for axes in sorted(permutations(range(3)), key=lambda order: (order[1] - order[0]) % 3)
+    for signs in product((1, -1), repeat=3)
+)
+
+
+def voxel_centres(cells: int, side: float) -> np.ndarray:
+    """Return the coordinates of the voxel centres along one axis."""
+    return (np.arange(cells) + 0.5 - cells / 2) * (side / cells)
+
+
+def voxel_positions(cells: int, side: float) -> np.ndarray:
+    """Return the centres of all voxels, with shape (cells, cells, cells, 3)."""
+    return np.stack(np.meshgrid(*[voxel_centres(cells, side)] * 3, indexing="ij"), axis=-1)
+
+
+def voxel_radii(cells: int, side: float) -> np.ndarray:
+    """Return each voxel's distance from the observer."""
+    x, y, z = np.ix_(*[voxel_centres(cells, side)] * 3)
+    return np.sqrt(x**2 + y**2 + z**2)
+
+
+def periodic_cube(grid: np.ndarray, corner: np.ndarray, cells: int) -> np.ndarray:
+    """Cut the cube centred on the grid corner with these integer coordinates."""
+    x, y, z = ((index + np.arange(cells) - cells // 2) % len(grid) for index in corner)
+    if z[0] < z[-1]:
+        return grid[x[:, None], y, z[0] : z[-1] + 1]
+    return np.concatenate([grid[x[:, None], y, z[0] :], grid[x[:, None], y, : z[-1] + 1]], axis=2)
+
+
+def smooth(cubes: np.ndarray, sigma: float) -> np.ndarray:
+    """Smooth the last three axes by a Gaussian of `sigma` voxels, averaging only over voxels of the cube."""
+    cells = cubes.shape[-1]
+    index = np.arange(cells, dtype=np.float32)
+    weights = np.exp(-0.5 * ((index[:, None] - index) / np.float32(sigma)) ** 2)
+    weights[weights < 1e-7] = 0  # denormal products are slow
+    weights /= weights.sum(axis=1, keepdims=True)
+    result = weights @ (cubes @ weights.T)
+    return (weights @ result.reshape(-1, cells, cells**2)).reshape(cubes.shape)
+
+
+@numba.njit(cache=True, nogil=True)
+def periodic_neighbours(
+    positions: np.ndarray, origin: np.ndarray, box: float, reach: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows and offsets of every periodic image within `reach` of `origin` along each axis."""
+    copies = int(np.ceil(2 * reach / box))
+    rows = np.empty(len(positions) * copies**3, np.int64)
+    offsets = np.empty((len(rows), 3), np.float32)
+    start = (origin - reach) % box
+    count = 0
+    for row in range(len(positions)):
+        x = _lowest_image(positions[row, 0] - start[0], box) - reach
+        while x < reach:
+            y = _lowest_image(positions[row, 1] - start[1], box) - reach
+            while y < reach:
+                z = _lowest_image(positions[row, 2] - start[2], box) - reach
+                while z < reach and count < len(rows):
+                    rows[count] = row
+                    offsets[count, 0], offsets[count, 1], offsets[count, 2] = x, y, z
+                    count += 1
+                    z += box
+                y += box
+            x += box
+    return rows[:count], offsets[:count]
+
+
+@numba.njit(inline="always")
+def _lowest_image(offset: float, box: float) -> float:
+    return offset + box * (offset < 0)
+
+
+@numba.njit(cache=True, nogil=True)
+def scatter(cube: np.ndarray, side: float, points: np.ndarray, weights: np.ndarray, cic: bool) -> None:
+    """Add weights to a cube in place, by cloud in cell or nearest grid point. What falls outside is lost."""
+    cells = len(cube)
+    span = 2 if cic else 1
+    scale, shift = cells / side, cells / 2 - (0.5 if cic else 0.0)
+    for p in range(len(points)):
+        x, y, z = points[p, 0] * scale + shift, points[p, 1] * scale + shift, points[p, 2] * scale + shift
+        i0, j0, k0 = int(np.floor(x)), int(np.floor(y)), int(np.floor(z))
+        for i in range(max(i0, 0), min(i0 + span, cells)):
+            for j in range(max(j0, 0), min(j0 + span, cells)):
+                for k in range(max(k0, 0), min(k0 + span, cells)):
+                    share = (1 - abs(x - i)) * (1 - abs(y - j)) * (1 - abs(z - k)) if cic else 1.0
+                    cube[i, j, k] += weights[p] * share

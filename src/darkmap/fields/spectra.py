@@ -1,0 +1,66 @@
+"""Two-point statistics of cubes."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+from darkmap.threads import thread_count
+
+
+def wavevectors(cells: int, box: float) -> tuple[np.ndarray, ...]:
+    """Return kx, ky and kz, shaped to broadcast over the real FFT of a cube."""
+    full = (2 * np.pi * fft.fftfreq(cells, box / cells)).astype(np.float32)
+    return full[:, None, None], full[None, :, None], np.abs(full[None, None, : cells // 2 + 1])
+
+
+def to_modes(field: np.ndarray, shape: tuple[int, ...] | None = None) -> np.ndarray:
+    """Return the real FFT of a field, zero-padded to `shape` if given."""
+    return fft.rfftn(field, shape, workers=thread_count())
+
+
+def to_field(modes: np.ndarray) -> np.ndarray:
+    """Invert `to_modes` for a cube. `modes` is overwritten."""
+    workers = thread_count()
+    # Two calls avoid the copy of all modes that irfftn makes.
+    lines = fft.ifftn(modes, axes=(0, 1), overwrite_x=True, workers=workers)
+    return fft.irfft(lines, len(modes), workers=workers)
+
+
+def power_spectrum(
+    field: np.ndarray, box: float, edges: np.ndarray, *, window_order: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean k and the power of a periodic field, in bins of k.
+
+    `window_order` divides out the mass assignment: 1 for nearest grid point, 2 for cloud in cell.
+    """
+    cells = len(field)
+    vectors = wavevectors(cells, box)
+    power = np.abs(to_modes(field)) ** 2 * (box**3 / cells**6)
+    for component in vectors:
+        power /= np.sinc(component * box / cells / (2 * np.pi)) ** (2 * window_order)
+    k = np.sqrt(sum(component**2 for component in vectors))
+    # The real FFT holds one of each conjugate pair, except in its planes kz = 0 and Nyquist.
+    copies = np.broadcast_to(np.where(2 * np.arange(cells // 2 + 1) % cells, 2.0, 1.0), k.shape)
+    count, k_sum, power_sum = (np.histogram(k, edges, weights=copies * value)[0] for value in (1, k, power))
+    return k_sum / count, power_sum / count
+
+
+def correlation_function(contrast: np.ndarray, reach: int) -> np.ndarray:
+    """Return <delta(x) delta(x + r)> of a cube that is not periodic, for r nearest to 0, ..., reach - 1 voxels.
+
+    Only pairs inside the cube count, and the cube's own mean is not removed.
+    """
+    size, lags, bins, pairs = _pair_geometry(len(contrast), reach)
+    modes = to_modes(contrast, (size,) * 3)
+    products = to_field(modes * modes.conj())[np.ix_(lags, lags, lags)]
+    return np.bincount(bins, products.ravel())[:reach] / pairs
+
+
+@lru_cache(maxsize=4)
+def _pair_geometry(cells: int, reach: int) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
+    lags = np.arange(1 - reach, reach)
+    x, y, z = np.ix_(*[np.abs(lags)] * 3)
+    bins = np.rint(np.sqrt(x**2 + y**2 + z**2)).astype(int).ravel()
+    pairs = np.bincount(bins, ((cells - x) * (cells - y) * (cells - z)).ravel())[:reach]
+    return fft.next_fast_len(cells + reach - 1, real=True), lags, bins, pairs

@@ -1,0 +1,102 @@
+"""FITS products: cubes on supergalactic axes, and HEALPix maps in Galactic coordinates."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from astropy.io import fits
+
+from darkmap.io.atomic import atomic
+from darkmap.io.provenance import FORMAT_VERSION, Provenance, require_known_format
+from darkmap.io.store import Stored
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One quantity of a product."""
+
+    values: np.ndarray
+    meaning: str
+    unit: str = ""
+
+
+def write_cubes(path: Path, layers: Mapping[str, Layer], side: float, provenance: Provenance) -> None:
+    """Write cubes indexed [x, y, z] as image HDUs whose axes 1, 2 and 3 are SGX, SGY and SGZ."""
+    hdus = fits.HDUList()
+    for name, layer in layers.items():
+        hdu = (fits.ImageHDU if hdus else fits.PrimaryHDU)(layer.values.T.astype(np.float32))
+        hdu.header.update(EXTNAME=name, BUNIT=layer.unit)
+        cells = len(layer.values)
+        for axis, label in enumerate(("SGX", "SGY", "SGZ"), 1):
+            hdu.header[f"CTYPE{axis}"] = label
+            hdu.header[f"CUNIT{axis}"] = ("Mpc", "comoving Mpc/h; FITS has no unit for h")
+            hdu.header[f"CRPIX{axis}"] = ((cells + 1) / 2, "the observer")
+            hdu.header[f"CRVAL{axis}"] = 0.0
+            hdu.header[f"CDELT{axis}"] = side / cells
+        hdu.header.add_comment(layer.meaning)
+        hdus.append(hdu)
+    _write(path, hdus, provenance)
+
+
+def read_cubes(path: Path) -> Stored:
+    """Read each cube by its name, indexed [x, y, z], and `side`."""
+    with fits.open(path) as hdus:
+        provenance = _provenance(path, hdus)
+        cubes = {hdu.name: hdu.data.T.astype(np.float32, order="C") for hdu in hdus[:-1]}
+        return Stored({**cubes, "side": hdus[0].header["CDELT1"] * hdus[0].header["NAXIS1"]}, provenance)
+
+
+def write_sky(
+    path: Path, layers: Mapping[str, Layer], edges: Sequence[float], provenance: Provenance
+) -> None:
+    """Write NESTED maps of shape (shells, pixels) as HEALPix tables, with a column for each shell."""
+    hdus = fits.HDUList([fits.PrimaryHDU()])
+    for name, layer in layers.items():
+        columns = [
+            fits.Column(f"SHELL{shell}", "E", layer.unit, array=sky)
+            for shell, sky in enumerate(layer.values, 1)
+        ]
+        hdu = fits.BinTableHDU.from_columns(columns, name=name)
+        pixels = layer.values.shape[1]
+        hdu.header.update(
+            PIXTYPE="HEALPIX", ORDERING="NESTED", COORDSYS="G", NSIDE=round((pixels / 12) ** 0.5)
+        )
+        hdu.header.update(FIRSTPIX=0, LASTPIX=pixels - 1, INDXSCHM="IMPLICIT", OBJECT="FULLSKY")
+        for shell in range(1, len(edges)):
+            hdu.header[f"RMIN{shell}"] = (edges[shell - 1], "inner radius, Mpc/h")
+            hdu.header[f"RMAX{shell}"] = (edges[shell], "outer radius, Mpc/h")
+        hdu.header.add_comment(layer.meaning)
+        hdus.append(hdu)
+    _write(path, hdus, provenance)
+
+
+def read_sky(path: Path) -> Stored:
+    """Read each set of NESTED maps by its name, and the shells' `edges`."""
+    with fits.open(path) as hdus:
+        provenance = _provenance(path, hdus)
+        maps = {
+            hdu.name: np.array([hdu.data[name] for name in hdu.data.names], np.float32) for hdu in hdus[1:-1]
+        }
+        header = hdus[1].header
+        edges = [header["RMIN1"], *(header[f"RMAX{shell + 1}"] for shell in range(header["TFIELDS"]))]
+        return Stored({**maps, "edges": edges}, provenance)
+
+
+def _write(path: Path, hdus: fits.HDUList, provenance: Provenance) -> None:
+    for hdu in hdus:
+        hdu.header.update(ORIGIN=f"darkmap {provenance['darkmap']}", FORMATV=FORMAT_VERSION)
+        for card, key in {"CATALOG": "catalog", "SIMULATN": "simulation"}.items():
+            # FITS headers hold printable ASCII only.
+            hdu.header[card] = provenance[key].encode("unicode_escape").decode()
+    lines = json.dumps(provenance, indent=1).splitlines()
+    column = fits.Column("JSON", f"{max(map(len, lines))}A", array=lines)
+    hdus.append(fits.BinTableHDU.from_columns([column], name="PROVENANCE"))
+    with atomic(path) as draft:
+        hdus.writeto(draft, checksum=False)
+
+
+def _provenance(path: Path, hdus: fits.HDUList) -> Provenance:
+    require_known_format(path, hdus[0].header["FORMATV"])
+    return json.loads("".join(hdus["PROVENANCE"].data["JSON"]))

@@ -1,0 +1,81 @@
+"""The record, stored in every product, of what made it."""
+
+import hashlib
+import platform
+from collections.abc import Iterable, Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from darkmap import __version__
+from darkmap.errors import InputError
+
+Provenance = dict[str, Any]
+
+FORMAT_VERSION = 1
+RECORDED_PACKAGES = [
+    "astropy",
+    "camb",
+    "h5py",
+    "healpy",
+    "jax",
+    "keras",
+    "matplotlib",
+    "numba",
+    "numpy",
+    "pandas",
+    "scipy",
+    "snakemake",
+    "tensorflow",
+]
+# Larger inputs are sampled, since hashing a snapshot would double the time to read it.
+WHOLE_CHECKSUM_BYTES = 2**28
+SAMPLES, SAMPLE_BYTES = 64, 2**16
+
+
+def record(settings: Mapping[str, Any], inputs: Iterable[Path]) -> Provenance:
+    """Describe a job by its settings (seeds included), its inputs and its software."""
+    versions = {"python": platform.python_version()}
+    for package in RECORDED_PACKAGES:
+        for found in metadata.distributions(name=package):
+            versions.setdefault(package, found.version)
+    return {
+        "darkmap": __version__,
+        "settings": dict(settings),
+        "inputs": {str(path): checksum(path) for path in inputs},
+        "packages": versions,
+    }
+
+
+def checksum(path: Path) -> str:
+    """Return the SHA-256 of a file or folder, or of evenly spaced samples of one that is large."""
+    files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+    files = [file for file in files if file == path or not file.name.startswith(".")]
+    sampled = sum(file.stat().st_size for file in files) > WHOLE_CHECKSUM_BYTES
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            if not sampled:
+                hashlib.file_digest(stream, lambda: digest)
+                continue
+            size = file.stat().st_size
+            digest.update(str(size).encode())
+            for sample in range(SAMPLES):
+                stream.seek(size * sample // SAMPLES)
+                digest.update(stream.read(SAMPLE_BYTES))
+    return f"{'sampled-' if sampled else ''}sha256:{digest.hexdigest()}"
+
+
+def credit(provenance: Provenance) -> str:
+    """Say in one line which catalogue and simulation made a product."""
+    labels = {"catalog": "Catalogue", "simulation": "Simulation"}
+    return " ".join(f"{label}: {provenance[key]}." for key, label in labels.items() if key in provenance)
+
+
+def require_known_format(path: Path, version: int) -> None:
+    """Refuse a file that a later release wrote."""
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this darkmap reads up to {FORMAT_VERSION}. "
+            "Upgrade darkmap."
+        )

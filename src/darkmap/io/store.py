@@ -1,0 +1,94 @@
+"""darkmap's own files: named arrays in HDF5 and documents in JSON, each with its provenance."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import ArrayLike
+
+from darkmap.errors import InputError
+from darkmap.io.atomic import atomic
+from darkmap.io.provenance import FORMAT_VERSION, Provenance, require_known_format
+
+MAPPED_BYTES = 2**23  # larger arrays are memory-mapped
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The arrays and scalar attributes of a file, by name."""
+
+    values: dict[str, Any]
+    provenance: Provenance
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+
+@contextmanager
+def open_hdf5(path: Path) -> Iterator[h5py.File]:
+    """Open an HDF5 file for reading, and name it in any failure."""
+    try:
+        with h5py.File(path, "r") as file:
+            yield file
+    except (OSError, KeyError) as error:
+        raise InputError(
+            f"{path} is missing, truncated or not the expected kind of HDF5 file ({error}). "
+            "Check the path, or fetch or make the file again."
+        ) from error
+
+
+def write_arrays(
+    path: Path, values: Mapping[str, ArrayLike], provenance: Provenance, *, verified: bool = False
+) -> None:
+    """Write arrays as datasets and scalars as attributes.
+
+    `verified` arrays carry checksums that every read tests, and cannot be memory-mapped.
+    """
+    with atomic(path) as draft, h5py.File(draft, "w") as file:
+        file.attrs.update(format_version=FORMAT_VERSION, provenance=json.dumps(provenance))
+        for name, value in values.items():
+            if np.ndim(value):
+                file.create_dataset(name, data=value, fletcher32=verified)
+            else:
+                file.attrs[name] = value
+
+
+def read_arrays(path: Path) -> Stored:
+    """Read what `write_arrays` wrote."""
+    with open_hdf5(path) as file:
+        values = dict(file.attrs)
+        require_known_format(path, values.pop("format_version"))
+        for name, dataset in file.items():
+            offset = dataset.id.get_offset()
+            if dataset.nbytes > MAPPED_BYTES and offset is not None:
+                values[name] = np.asarray(np.memmap(path, dataset.dtype, "r", offset, dataset.shape))
+            else:
+                values[name] = dataset[()]
+        return Stored(values, json.loads(values.pop("provenance")))
+
+
+def write_document(path: Path, content: Mapping[str, Any], provenance: Provenance) -> None:
+    """Write JSON. A number that is undefined becomes null."""
+    document = {"format_version": FORMAT_VERSION, **content, "provenance": provenance}
+    strict = json.loads(
+        json.dumps(document, default=lambda array: array.tolist()), parse_constant=lambda _: None
+    )
+    with atomic(path) as draft:
+        draft.write_text(json.dumps(strict, indent=2) + "\n")
+
+
+def read_document(path: Path) -> Stored:
+    """Read what `write_document` wrote."""
+    try:
+        values = json.loads(path.read_bytes())
+        require_known_format(path, values.pop("format_version"))
+        return Stored(values, values.pop("provenance"))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{path} is missing, damaged or not written by darkmap ({error}). Restore it or make it again."
+        ) from error
