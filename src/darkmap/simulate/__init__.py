@@ -1,0 +1,1 @@
+"""The built-in universe: a particle-mesh N-body run with haloes and galaxies."""

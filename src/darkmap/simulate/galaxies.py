@@ -1,0 +1,96 @@
+"""Galaxies in the haloes of a particle-mesh run, and below its resolution."""
+
+import numpy as np
+from scipy.ndimage import map_coordinates
+from scipy.optimize import brentq
+
+from darkmap.fields.assignment import deposit
+from darkmap.io.groups import Subhaloes
+from darkmap.io.units import Frame
+from darkmap.simulate import abundance
+from darkmap.simulate.settings import GalaxyPhysics
+
+HALO_SLOPE, SATELLITE_SLOPE = 0.9, 0.95  # of the numbers above a mass
+SURPLUS = 1.2  # more hosts than galaxies, so that the faintest bin is complete after scatter
+# Haloes above 1e11 Msun/h in each (Mpc/h)^3. It anchors the power law of the unresolved ones.
+HALO_DENSITY, HALO_MASS = 0.04, 1e11
+
+
+def populate(
+    positions: np.ndarray,
+    velocities: np.ndarray,
+    halo: np.ndarray,
+    frame: Frame,
+    particle_mass: float,
+    physics: GalaxyPhysics,
+    rng: np.random.Generator,
+) -> Subhaloes:
+    """Place galaxies on particles, which are sorted by `halo` with those outside haloes (-1) last.
+
+    A halo has a central galaxy at its densest particle, moving with the halo, and a Poisson number of
+    satellites on random members. Haloes below the resolution follow a power law in mass, and are drawn
+    from the free particles with a probability of rho / (rho + void_density). Ranks in mass, with scatter,
+    give stellar masses and magnitudes.
+    """
+    volume = frame.box**3
+    sizes = np.bincount(halo[halo >= 0])
+    starts = np.cumsum(sizes) - sizes
+    bound = int(sizes.sum())
+    halo_mass = sizes * particle_mass
+    density = _local_density(positions, frame.box)
+
+    def unresolved(least: float) -> float:
+        return max(HALO_DENSITY * volume * (least / HALO_MASS) ** -HALO_SLOPE - len(sizes), 0)
+
+    def satellites(least: float) -> np.ndarray:
+        return physics.satellites * np.maximum((halo_mass / least) ** SATELLITE_SLOPE - 2**SATELLITE_SLOPE, 0)
+
+    wanted = SURPLUS * abundance.GALAXY_DENSITY * volume
+    least = brentq(lambda mass: len(sizes) + unresolved(mass) + satellites(mass).sum() - wanted, 1e8, 1e16)
+
+    centrals = np.lexsort((-density[:bound], halo[:bound]))[starts]
+    bulk = np.add.reduceat(velocities[:bound], starts, dtype=np.float64) / sizes[:, None]
+
+    host = np.repeat(np.arange(len(sizes)), rng.poisson(satellites(least)))
+    orbiting = starts[host] + rng.integers(sizes[host])
+    # No satellite outweighs half of its host.
+    share = rng.uniform((2 * least / halo_mass[host]) ** SATELLITE_SLOPE, 1)
+    satellite_mass = least * share ** (-1 / SATELLITE_SLOPE)
+
+    # The first to arrive in a race at these rates are a weighted sample, drawn without replacement.
+    arrival = rng.exponential(size=len(positions) - bound) * (1 + physics.void_density / density[bound:])
+    free = bound + np.argsort(arrival)[: round(unresolved(least))]
+    rank = len(sizes) + 1 + np.arange(len(free))
+    free_mass = HALO_MASS * (rank / (HALO_DENSITY * volume)) ** (-1 / HALO_SLOPE)
+
+    mass = np.concatenate([halo_mass, free_mass, satellite_mass])
+    group = np.concatenate([np.arange(len(sizes) + len(free)), host])
+    particle = np.concatenate([centrals, free, orbiting])
+    orbital = physics.velocity_bias * (velocities[orbiting] - bulk[host])
+    velocity = np.concatenate([bulk, velocities[free], bulk[host] + orbital])
+
+    proxy = np.log10(mass) + rng.normal(0, physics.mass_scatter, len(mass))
+    stellar_mass = abundance.stellar_mass_at(abundance.density_above(proxy, volume))
+    proxy = np.log10(stellar_mass) + rng.normal(0, physics.light_scatter, len(mass))
+    magnitude = abundance.magnitude_at(abundance.density_above(proxy, volume))
+
+    order = np.argsort(group, kind="stable")
+    return Subhaloes(
+        frame,
+        position=positions[particle[order]],
+        velocity=velocity[order],
+        mass=np.maximum(mass, stellar_mass)[order],
+        stellar_mass=stellar_mass[order],
+        magnitude=magnitude[order],
+        central=order < len(sizes) + len(free),
+        genuine=np.ones(len(mass), bool),
+    )
+
+
+def _local_density(positions: np.ndarray, box: float) -> np.ndarray:
+    """Return the density over the mean at each particle, in cells of one particle spacing."""
+    cells = round(len(positions) ** (1 / 3))
+    grid = np.zeros((cells,) * 3, np.float32)
+    deposit(grid, positions, box)
+    coordinates = positions.T * (cells / box) - 0.5
+    return map_coordinates(grid, coordinates, order=1, mode="grid-wrap")

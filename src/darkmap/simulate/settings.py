@@ -1,0 +1,66 @@
+"""Settings of a built-in box."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from darkmap.settings import Settings
+
+# Galaxies sit on particles, so a box needs several particles for each of them.
+COARSEST_SPACING = 1.25  # Mpc/h
+
+
+class Cosmology(Settings):
+    """Flat LCDM. The defaults are those of IllustrisTNG."""
+
+    omega_m: float = Field(0.3089, ge=0.05, le=1)
+    omega_b: float = Field(0.0486, gt=0, lt=0.1)
+    h: float = Field(0.6774, ge=0.4, le=1)
+    n_s: float = Field(0.9667, ge=0.5, le=1.5)
+    sigma_8: float = Field(0.8159, gt=0, le=2)
+
+    @model_validator(mode="after")
+    def _has_dark_matter(self) -> Self:
+        if self.omega_b >= self.omega_m:
+            raise ValueError("omega_b must be below omega_m")
+        return self
+
+
+class GalaxyPhysics(Settings):
+    """How galaxies occupy haloes."""
+
+    mass_scatter: float = Field(0.15, ge=0, le=1)
+    """Scatter, in dex, of the halo mass that sets a galaxy's rank in stellar mass."""
+    light_scatter: float = Field(0.2, ge=0, le=1)
+    """Scatter, in dex, of the stellar mass that sets its rank in luminosity."""
+    satellites: float = Field(0.08, ge=0, le=0.2)
+    """A in the number of satellites above mass m in a halo of mass M, A (M / m)^0.95."""
+    void_density: float = Field(3.0, ge=0)
+    """Density, over the mean, below which unresolved galaxies become rare."""
+    velocity_bias: float = Field(1.0, ge=0, le=2)
+    """Velocity of a satellite within its halo over that of the dark matter."""
+
+
+class Universe(Settings):
+    """One periodic box."""
+
+    seed: int = Field(ge=0)
+    """Seed of the initial conditions and of the galaxies."""
+    box: float = Field(100.0, ge=10, le=2000)
+    """Side in Mpc/h."""
+    particles: int = Field(200, ge=16, le=1024)
+    """Particles a side."""
+    mesh_factor: int = Field(2, ge=1, le=4)
+    """Cells of the force mesh for each particle spacing."""
+    steps: int = Field(40, ge=1, le=1000)
+    """Time steps from a = 0.05 to 1."""
+    chunks: int = Field(4, ge=1, le=1000)
+    """Files in the snapshot and in the group catalogue."""
+    cosmology: Cosmology = Cosmology()
+    galaxies: GalaxyPhysics = GalaxyPhysics()
+
+    @model_validator(mode="after")
+    def _resolves_galaxies(self) -> Self:
+        if self.box / self.particles > COARSEST_SPACING:
+            raise ValueError(f"particles must be at least box / {COARSEST_SPACING} to host the galaxies")
+        return self
