@@ -1,0 +1,137 @@
+"""The darkmap command. Each subcommand imports what it needs, so that --help is instant."""
+
+import logging
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from darkmap import __version__
+from darkmap.errors import InputError
+
+EXISTING = click.Path(exists=True, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Map the dark matter around the Milky Way."""
+    log = logging.getLogger("darkmap")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+
+
+@main.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.argument("args", nargs=-1, type=click.UNPROCESSED)
+def run(args: tuple[str, ...]) -> None:
+    """Run the workflow in the current folder. ARGS go to Snakemake."""
+    package = Path(__file__).parent
+    root = package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
+    command = [sys.executable, "-m", "snakemake", f"--snakefile={root / 'Snakefile'}"]
+    # A profile or an executor brings its own limit; the login node's cores must not cap a cluster's jobs.
+    if not any(arg.startswith(("--profile", "--executor", "-e", "-c", "--cores", "-j", "--jobs")) for arg in args):
+        command.append("--cores=all")
+    os.execv(sys.executable, [*command, *args])
+
+
+@main.command()
+@click.argument("file", type=EXISTING)
+@click.option("--join", type=EXISTING, help="A table that gives missing magnitudes, matched on PGC.")
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="The ECSV file to write.")
+def catalog(file: Path, join: Path | None, output: Path) -> None:
+    """Convert a galaxy catalogue, and show what each cut would remove."""
+    from darkmap.io.catalog import read_catalog, write_catalog
+    from darkmap.io.provenance import record
+    from darkmap.local.catalogs import count_cuts, describe_cuts
+    from darkmap.local.settings import Model
+    from darkmap.local.sightings import Sightings
+
+    sources = [path for path in (file, join) if path]
+    _protect(sources, output)
+    table = read_catalog(file, join=join)
+    write_catalog(output, table, record({}, sources) | {"catalog": table.meta["name"]})
+    model = Model()
+    for correction in table.meta["corrections"]:
+        click.echo(f"Applied: {correction}")
+    click.echo(f"The default cuts, at h = {model.h:g}:")
+    click.echo(
+        describe_cuts(count_cuts(Sightings.from_catalog(table, model.h), model.targets, model.cube.side))
+    )
+
+
+@main.command()
+@click.argument("snapshot", type=EXISTING)
+@click.option("--cells", type=click.IntRange(1), required=True, help="Cells a side.")
+@click.option("--scheme", type=click.Choice(["ngp", "cic"]), default="cic", show_default=True)
+@click.option(
+    "--length-unit", type=click.Choice(["kpc/h", "Mpc/h", "kpc", "Mpc"]), help="If the files state none."
+)
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="The HDF5 file to write.")
+def grid(snapshot: Path, output: Path, **settings: Any) -> None:
+    """Grid the dark matter of SNAPSHOT: a file, a chunk or the folder of chunks."""
+    from darkmap.io.provenance import record
+    from darkmap.io.snapshot import open_snapshot
+    from darkmap.local.gridding import grid_snapshot
+
+    chunks = open_snapshot(snapshot, length_unit=settings["length_unit"]).paths
+    _protect(chunks, output)
+    grid_snapshot(snapshot=snapshot, output=output, provenance=record(settings, [snapshot]), **settings)
+
+
+@main.command()
+@click.option("--model", type=EXISTING, required=True, help="A model's folder.")
+@click.option("--catalog", type=EXISTING, required=True, help="A galaxy catalogue.")
+@click.option(
+    "--h", "h", type=click.FloatRange(0.4, 1.2), help="The catalogue's H0 / 100.  [default: the model's]"
+)
+@click.option("--realizations", type=click.IntRange(0), default=1000, show_default=True, help="0 skips them.")
+@click.option("--seed", type=click.IntRange(0), default=1, show_default=True, help="Of the realizations.")
+@click.option(
+    "-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A folder."
+)
+def predict(model: Path, catalog: Path, h: float | None, realizations: int, seed: int, output: Path) -> None:
+    """Make density.fits, flow.fits and sky.fits with a trained model."""
+    if realizations == 1:
+        raise click.BadParameter("a deviation needs at least 2", param_hint="--realizations")
+    from darkmap.io.provenance import record
+    from darkmap.local.inference import Inference
+    from darkmap.local.products import write_products
+    from darkmap.local.settings import Sky
+
+    sky = Sky()
+    provenance = record(
+        {"h": h, "realizations": realizations, "seed": seed, "sky": sky.plain()}, [model, catalog]
+    )
+    inference = Inference(model, catalog, h, provenance)
+    with tempfile.TemporaryDirectory() as scratch:
+        prediction, sums = Path(scratch, "prediction.h5"), Path(scratch, "sums.h5")
+        inference.write_prediction(prediction)
+        if realizations:
+            inference.write_realizations(sums, range(realizations), sky, seed)
+        write_products(
+            prediction=prediction,
+            realizations=[sums] if realizations else [],
+            density=output / "density.fits",
+            flow=output / "flow.fits",
+            columns=output / "sky.fits",
+            summary=output / "summary.json",
+            sky=sky,
+            provenance=provenance,
+        )
+
+
+def _protect(inputs: list[Path], output: Path) -> None:
+    if output.exists() and any(output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is also an input, and would be overwritten. Choose another output.")

@@ -1,0 +1,48 @@
+"""Running a stage of the package as one job of the workflow."""
+
+import inspect
+import logging
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import validate_call
+
+from darkmap.errors import InputError
+from darkmap.io.provenance import record
+
+log = logging.getLogger("darkmap")
+
+
+def run_job(stage: Callable[..., None], job: Any) -> None:
+    """Call `stage` with the job's named inputs, outputs and params, converted to its annotations.
+
+    The param `settings` may hold several. An input that is an empty list is left at the stage's default.
+    A stage that takes `provenance` gets it.
+    """
+    os.environ["OMP_NUM_THREADS"] = str(job.threads)
+    terminal, file = logging.StreamHandler(), logging.FileHandler(job.log[0], "w", "utf-8")
+    terminal.setFormatter(logging.Formatter(f"[{' '.join([job.rule, *job.wildcards])}] %(message)s"))
+    file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.handlers, log.propagate = [terminal, file], False
+    log.setLevel(logging.INFO)
+
+    accepted = inspect.signature(stage).parameters
+    settings = dict(job.params.items())
+    settings |= settings.pop("settings", {})
+    arguments = {name: value for name, value in settings.items() if name != "code"}
+    for name, value in (*job.input.items(), *job.output.items()):
+        if value or accepted[name].default is inspect.Parameter.empty:
+            arguments[name] = str(value) if isinstance(value, str) else list(value)
+    try:
+        if "provenance" in accepted:
+            arguments["provenance"] = record(settings, map(Path, job.input))
+        validate_call(stage)(**arguments)
+    except (InputError, OSError) as error:
+        log.error("Error: %s", error)
+        sys.exit(1)
+    except Exception:
+        log.exception("The job failed")
+        sys.exit(1)

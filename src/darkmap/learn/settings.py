@@ -1,0 +1,38 @@
+"""Settings of the training loop."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from darkmap.settings import Settings
+
+Checkpoint = Literal["min_validation", "min_training", "last"]
+
+
+class Training(Settings):
+    """Adam, its learning rate, and how long it runs."""
+
+    epochs: int = Field(10, ge=1)
+    """The validation loss is measured after each."""
+    steps_per_epoch: int = Field(120, ge=1)
+    batch_size: int = Field(2, ge=1, le=4096)
+    schedule: Literal["cosine", "constant", "triangular"] = "cosine"
+    learning_rate: float = Field(4e-3, gt=0, le=1)
+    """The constant rate, or the highest."""
+    lowest_rate: float = Field(0.0, ge=0)
+    """The foot of the triangle, or the end of the cosine."""
+    cycle_steps: int = Field(8, ge=2)
+    """Mini-batches in one triangle."""
+    clip_norm: float | None = Field(1.0, gt=0)
+    """Limit on the norm of the whole gradient."""
+
+    @model_validator(mode="after")
+    def _rates_in_order(self) -> Self:
+        if self.schedule != "constant" and self.lowest_rate > self.learning_rate:
+            raise ValueError("lowest_rate must not exceed learning_rate")
+        return self
+
+    @property
+    def steps(self) -> int:
+        """Mini-batches in the whole run."""
+        return self.epochs * self.steps_per_epoch

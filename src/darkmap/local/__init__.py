@@ -1,0 +1,1 @@
+"""The dark matter around the Milky Way, after Hong et al. (2021)."""

@@ -1,0 +1,1 @@
+"""One module for each figure. Each draws saved data and computes nothing costly."""

@@ -1,0 +1,30 @@
+"""Named groups. Positions and distances are those of Kourkchi & Tully (2017, ApJ 843, 16)."""
+
+import numpy as np
+
+from darkmap.fields.frames import unit_vectors
+
+# Supergalactic longitude and latitude in degrees, and distance in Mpc; the best known first.
+GROUPS = {
+    "Virgo": (102.88, -2.30, 15.76),
+    "Fornax": (262.69, -41.85, 18.09),
+    "Ursa Major": (62.38, 4.14, 20.08),
+    "Eridanus": (279.14, -43.46, 20.17),
+    "Dorado": (234.20, -39.96, 17.69),
+    "Cen A": (161.84, -7.14, 3.63),
+    "M81": (41.07, 0.74, 3.65),
+    "Canes II": (68.80, 5.30, 7.26),
+    "Leo I": (93.71, -25.71, 10.70),
+    "Coma I": (85.91, 0.69, 16.32),
+    "M104": (126.66, -6.30, 11.31),
+    "NGC 5846": (124.31, 31.74, 26.74),
+    "M31": (336.04, 12.21, 0.75),
+}
+
+# Where figures write the names of extended structures: SGX, SGY and SGZ in Mpc/h.
+REGIONS = {"Local Void": (0.0, -3.0, 9.5), "Local Sheet": (0.0, -7.0, 1.5)}
+
+
+def group_positions(h: float) -> dict[str, np.ndarray]:
+    """Return each group's SGX, SGY and SGZ in Mpc/h."""
+    return {name: unit_vectors(sgl, sgb) * distance * h for name, (sgl, sgb, distance) in GROUPS.items()}

@@ -1,0 +1,38 @@
+"""metrics.json: every number of a run in one place."""
+
+from pathlib import Path
+from typing import Any
+
+from darkmap.io.provenance import Provenance
+from darkmap.io.store import read_document, write_document
+from darkmap.local.model_files import CARD
+from darkmap.local.systematics import systematics
+
+
+def write_metrics(
+    *,
+    models: list[Path],
+    scores: list[Path],
+    labels: list[tuple[str, str]],
+    maps: list[Path],
+    skies: list[Path],
+    output: Path,
+    provenance: Provenance,
+) -> None:
+    """Gather the training, scores and maps of all models. The fiducial model comes first in each list."""
+    training = {}
+    for folder in models:
+        card = read_document(folder / CARD)
+        training[folder.name] = {key: card[key] for key in ("parameters", "observers", "checkpoint")}
+        training[folder.name]["seconds"] = card["history"][-1]["seconds"]
+    tests: dict[str, Any] = {}
+    for (model, mocks), path in zip(labels, scores):
+        tests.setdefault(mocks, {})[model] = read_document(path)["scores"]
+    summaries = {path.parent.name: read_document(path) for path in maps}
+    facts = {
+        name: {k: v for k, v in found.values.items() if k != "curves"} for name, found in summaries.items()
+    }
+    fiducial = summaries["fiducial"]
+    shifts = systematics(skies[0], {path.parent.name: path for path in skies[1:]}, fiducial["latitude"])
+    content = {"training": training, "test": tests, "maps": facts, "systematics": shifts}
+    write_document(output, content, fiducial.provenance | provenance)

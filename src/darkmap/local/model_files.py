@@ -1,0 +1,3 @@
+"""The names in a model's folder, for readers that do not load the network."""
+
+CARD, WEIGHTS = "card.json", "model.keras"

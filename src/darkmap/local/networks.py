@@ -1,0 +1,53 @@
+"""Each architecture with its loss, and what its output means."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from darkmap.learn.backend import keras, ops
+from darkmap.learn.convolution import Tensor
+from darkmap.local.compact_network import build_compact_network
+from darkmap.local.paper_network import build_paper_network
+from darkmap.local.settings import Method
+
+POWER = 1
+MEAN_WEIGHT = 0.05  # of the mean density's loss, beside the squared error of the logarithm
+
+
+def build_network(method: Method, channels: int) -> keras.Model:
+    """Return an untrained network."""
+    build = build_paper_network if method.network.architecture == "paper" else build_compact_network
+    return build(method.cube.cells, channels, width=method.network.width, depth=method.network.depth)
+
+
+def loss_of(method: Method) -> Callable[[Tensor, Tensor], Tensor]:
+    """Return the loss of each sample, given the true density and the network's output."""
+
+    def loss(density: Tensor, output: Tensor) -> Tensor:
+        truth = ops.log(ops.maximum(density, method.cube.floor)) / math.log(10)
+        if method.network.architecture == "paper":
+            error = ops.square(output[:, 0] - truth / method.network.log_scale)
+        else:
+            mean_log, log_mean = ops.unstack(output, axis=1)
+            # Tweedie's deviance of power 1.5 is least at the mean, and is led by neither voids nor clusters.
+            ln_mean = log_mean * math.log(10)
+            if POWER == 1:
+                deviance = ops.exp(ln_mean) - density * ln_mean + density * (truth * math.log(10) - 1)
+            else:
+                deviance = (
+                    ops.exp((2 - POWER) * ln_mean) / (2 - POWER)
+                    + density * ops.exp((1 - POWER) * ln_mean) / (POWER - 1)
+                    - density ** (2 - POWER) / (2 - POWER) / (POWER - 1)
+                )
+            error = ops.square(mean_log - truth) + MEAN_WEIGHT * 2 * deviance
+        return ops.mean(error, axis=(1, 2, 3))
+
+    return loss
+
+
+def decode(method: Method, output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean of log10(density), and the density. The paper's density is ten to that mean."""
+    if method.network.architecture == "paper":
+        output = output * np.float32(method.network.log_scale)
+    return output[:, 0], np.exp(output[:, -1] * np.float32(math.log(10)))

@@ -1,0 +1,56 @@
+"""Which networks a run must train, and which tests it must score. Read by the workflow's rules."""
+
+from darkmap.local.settings import SPLITS, Local, Model, Split
+
+BASELINE = "smoothed counts"
+
+
+def sharing(model: Model, split: Split) -> list[Split]:
+    """Return the splits that use the same simulation as `split`."""
+    return [other for other in SPLITS if getattr(model.splits, other) == getattr(model.splits, split)]
+
+
+def network_of(local: Local, name: str) -> str:
+    """Return the model whose network serves `name`: an earlier one, if only h or the test cubes differ."""
+    model = local.models[name]
+    if model.like is None:
+        return name
+    base = local.models[model.like]
+    learning = ("train", "validation", "validation_cubes", "holdout")
+    same = (model.method(), model.observers) == (base.method(), base.observers)
+    same &= model.splits.plain(*learning) == base.splits.plain(*learning)
+    unseen = model.splits.test == base.splits.test or sharing(model, "test") == ["test"]
+    return network_of(local, model.like) if same and unseen else name
+
+
+def trained_models(local: Local) -> list[str]:
+    """Return the models that have a network of their own, the fiducial one's first."""
+    return list(dict.fromkeys(network_of(local, name) for name in ("fiducial", *local.models)))
+
+
+def mapped_models(local: Local) -> list[str]:
+    """Return the models whose map differs from an earlier one's, the fiducial one first."""
+    maps: dict[tuple[str, float], str] = {}
+    for name in ("fiducial", *local.models):
+        maps.setdefault((network_of(local, name), local.models[name].h), name)
+    return list(maps.values())
+
+
+def tests(local: Local) -> list[tuple[str, str]]:
+    """Return pairs of a model and the model whose test cubes and mocks score it.
+
+    Each model takes its own test. One that trained on another kind of mock also takes the fiducial's.
+    """
+    fiducial = local.models["fiducial"]
+    pairs, seen = [], set()
+    for name in ("fiducial", *local.models):
+        model = local.models[name]
+        if (identity := (network_of(local, name), model.splits)) not in seen:
+            seen.add(identity)
+            pairs.append((name, name))
+            if model.mocks != fiducial.mocks and (model.cube, model.splits) == (
+                fiducial.cube,
+                fiducial.splits,
+            ):
+                pairs.append((name, "fiducial"))
+    return pairs

@@ -1,0 +1,128 @@
+"""The maps that users take away: density, flow and sky."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from darkmap.fields.cubes import smooth, voxel_centres, voxel_radii
+from darkmap.fields.gravity import isolated_potential, linear_flow
+from darkmap.fields.shells import angular_covariance, column_densities, fit_exponential, latitudes
+from darkmap.io.products import Layer, read_cubes, write_cubes, write_sky
+from darkmap.io.provenance import Provenance
+from darkmap.io.store import Stored, read_arrays, write_document
+from darkmap.local.realizations import Sums, coarsen
+from darkmap.local.settings import Sky
+
+SEPARATIONS = np.arange(0, 60.01, 0.25)  # degrees
+PEAK_SMOOTHING = 1.0  # Mpc/h
+STABILITY = "over realizations of the distance errors. It omits the network's own error."
+
+
+def write_products(
+    *,
+    prediction: Path,
+    density: Path,
+    flow: Path,
+    columns: Path,
+    summary: Path,
+    sky: Sky,
+    provenance: Provenance,
+    realizations: Sequence[Path] = (),
+) -> None:
+    """Write a model's maps. Realizations add their statistics, and never change the maps themselves."""
+    found = read_arrays(prediction)
+    provenance = found.provenance | provenance | {"prediction": found.provenance["settings"]}
+    side, edges = float(found["side"]), sky.within(found["side"])
+    meaning = "Expected density" if found["conserves_mass"] else "Ten to the expected log10 of the density"
+    cubes = {
+        "DENSITY": Layer(
+            found["density"], f"{meaning} over the cosmic mean, given the catalogue as published."
+        ),
+        "LOG_DENSITY": Layer(found["log_density"], "Expected log10 of the density over the cosmic mean."),
+    }
+    maps = _column_layers(found["density"], side, sky)
+    facts = _describe_map(found)
+    if realizations:
+        sums = Sums.combine(sky, side, (read_arrays(part).values for part in realizations))
+        cubes["LOG_STD"] = Layer(sums.moments("log_density")[1], f"Deviation of LOG_DENSITY {STABILITY}")
+        for prefix, name in {"": "log_column", "COARSE_": "log_coarse"}.items():
+            mean, deviation = sums.moments(name)
+            maps[f"{prefix}LOG_MEAN"] = Layer(mean, f"Mean of log10({prefix}COLUMN) over realizations.")
+            maps[f"{prefix}LOG_STD"] = Layer(deviation, f"Deviation of log10({prefix}COLUMN) {STABILITY}")
+            ratio = np.divide(np.abs(mean), deviation, out=np.full_like(mean, np.nan), where=deviation > 0)
+            maps[f"{prefix}SNR"] = Layer(ratio, f"|{prefix}LOG_MEAN| / {prefix}LOG_STD.")
+        facts |= {
+            "realizations": sums.totals["count"],
+            **_describe_shells(sums, maps, edges, found["latitude"]),
+        }
+    write_cubes(density, cubes, side, provenance)
+    write_cubes(flow, _flow_layers(found), side, provenance)
+    write_sky(columns, maps, edges, provenance)
+    write_document(summary, facts, provenance)
+
+
+def write_true_sky(*, truth: Path, output: Path, sky: Sky, provenance: Provenance) -> None:
+    """Write the column densities of the mock's true cube."""
+    cube = read_cubes(truth)
+    layers = _column_layers(cube["DENSITY"], cube["side"], sky)
+    write_sky(output, layers, sky.within(cube["side"]), cube.provenance | provenance)
+
+
+def _column_layers(density: np.ndarray, side: float, sky: Sky) -> dict[str, Layer]:
+    columns = column_densities(density[None], side, sky.within(side), sky.nside)[0]
+    return {
+        "COLUMN": Layer(columns, "Column density of the shell over that of the cosmic mean."),
+        "COARSE_COLUMN": Layer(
+            coarsen(columns, sky), f"COLUMN in pixels of Nside {sky.coarse_nsides}, by shell."
+        ),
+    }
+
+
+def _flow_layers(found: Stored) -> dict[str, Layer]:
+    voxel = found["side"] / len(found["density"])
+    potential = isolated_potential(found["density"], voxel, found["omega_m"])
+    boundary = "Boundaries are isolated: space outside the cube has the mean density."
+    layers = {"POTENTIAL": Layer(potential, f"Peculiar gravitational potential. {boundary}", "km2 s-2")}
+    for axis, velocity in zip("XYZ", linear_flow(potential, voxel, found["omega_m"])):
+        layers[f"V_SG{axis}"] = Layer(velocity, f"Linear-theory flow along SG{axis}. {boundary}", "km s-1")
+    return layers
+
+
+def _describe_map(found: Stored) -> dict[str, Any]:
+    density, side = found["density"], found["side"]
+    cells = len(density)
+    smoothed = smooth(density, PEAK_SMOOTHING * cells / side)
+    return {
+        "h": found["h"],
+        "latitude": found["latitude"],
+        "galaxies": len(found["position"]),
+        "mean_density": density[voxel_radii(cells, side) < side / 2].mean(),
+        "peak_position": voxel_centres(cells, side)[
+            list(np.unravel_index(smoothed.argmax(), smoothed.shape))
+        ],
+        "peak_density": smoothed.max(),
+    }
+
+
+def _describe_shells(
+    sums: Sums, maps: dict[str, Layer], edges: Sequence[float], latitude: float
+) -> dict[str, Any]:
+    high = np.abs(latitudes(max(sums.sky.coarse_nsides))) > latitude
+    curves = [angular_covariance(power, SEPARATIONS) for power in sums.scatter_power()]
+    shells = []
+    for shell, (inner, outer) in enumerate(pairwise(edges)):
+        height, angle = fit_exponential(SEPARATIONS, curves[shell])
+        shells.append(
+            {
+                "radii": [inner, outer],
+                "covariance_height": height,
+                "covariance_angle": angle,
+                "covariance_length": np.radians(angle) * (inner + outer) / 2,
+                "mean_log_std": maps["COARSE_LOG_STD"].values[shell, high].mean(),
+                "mean_snr": maps["COARSE_SNR"].values[shell, high].mean(),
+            }
+        )
+    return {"shells": shells, "curves": {"separation": SEPARATIONS, "covariance": curves}}

@@ -1,0 +1,94 @@
+"""Galaxies as an observer measures them. Mocks and real catalogues both take this form."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from darkmap.fields.frames import off_plane, to_supergalactic, unit_vectors
+from darkmap.fields.gravity import HUBBLE
+from darkmap.local.settings import Targets
+
+SOLAR_B = 5.44  # absolute magnitude, Vega
+MASS_TO_LIGHT = 1.5  # stellar mass over B luminosity, in solar units
+
+
+def modulus(distance: np.ndarray, h: float) -> np.ndarray:
+    """Return the distance modulus of a distance in Mpc/h."""
+    return 5 * np.log10(distance / h) + 25
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """One row for each galaxy. NaN marks what was not measured."""
+
+    direction: np.ndarray
+    """Supergalactic unit vectors."""
+    distance: np.ndarray
+    """Mpc/h."""
+    error: np.ndarray
+    """Of the distance modulus."""
+    velocity: np.ndarray
+    """Recession in km/s, Hubble flow included, in the observer's rest frame."""
+    magnitude: np.ndarray
+    """M_B at the measured distance."""
+    stellar_mass: np.ndarray
+    """Msun/h at the measured distance."""
+
+    @classmethod
+    def from_catalog(cls, catalog: Any, h: float) -> Self:
+        """Convert a table from `read_catalog`, whose Mpc times `h` are Mpc/h."""
+        glon, glat, dm, e_dm, v_gsr, b_mag = (
+            np.asarray(catalog[name]) for name in ("glon", "glat", "dm", "e_dm", "v_gsr", "b_mag")
+        )
+        magnitude = b_mag - dm
+        mass = h * MASS_TO_LIGHT * 10 ** (0.4 * (SOLAR_B - magnitude))
+        return cls(
+            to_supergalactic(unit_vectors(glon, glat)), h * 10 ** (dm / 5 - 5), e_dm, v_gsr, magnitude, mass
+        )
+
+    def __len__(self) -> int:
+        return len(self.distance)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    @property
+    def position(self) -> np.ndarray:
+        """Supergalactic coordinates in Mpc/h."""
+        return self.direction * self.distance[:, None]
+
+    @property
+    def peculiar_velocity(self) -> np.ndarray:
+        """Radial, relative to the observer, at the measured distance."""
+        return self.velocity - HUBBLE * self.distance
+
+    def perturbed(self, rng: np.random.Generator) -> Self:
+        """Draw each modulus from its error. Redshifts and apparent magnitudes stay as they are."""
+        shift = self.error * rng.standard_normal(len(self))
+        factor = 10 ** (shift / 5)
+        return replace(
+            self,
+            distance=self.distance * factor,
+            magnitude=self.magnitude - shift,
+            stellar_mass=self.stellar_mass * factor**2,
+        )
+
+    def cuts(self, targets: Targets, side: float) -> dict[str, np.ndarray]:
+        """Return which rows pass each cut, in order, under a description of those that fail it."""
+        position = self.position
+        return {
+            "no position, distance, error or velocity": np.isfinite(
+                position[:, 0] + self.error + self.velocity
+            ),
+            f"outside the cube of {side:g} Mpc/h": (np.abs(position) < side / 2).all(axis=1),
+            f"within {targets.latitude:g} degrees of the Galactic plane": off_plane(
+                self.direction, targets.latitude
+            ),
+            "no B magnitude": np.isfinite(self.magnitude),
+            f"not brighter than M_B = {targets.magnitude:g}": self.magnitude < targets.magnitude,
+        }
+
+    def selected(self, targets: Targets, side: float) -> Self:
+        """Return the rows that pass every cut."""
+        return self[np.logical_and.reduce(list(self.cuts(targets, side).values()))]

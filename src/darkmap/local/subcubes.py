@@ -1,0 +1,85 @@
+"""Observers for training, validation and test. A split stores observers, not voxels."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from darkmap.errors import InputError
+from darkmap.io.provenance import Provenance
+from darkmap.io.store import Stored, read_arrays, write_arrays
+from darkmap.local.settings import Observers, Split
+from darkmap.seeds import stream
+
+
+def in_territory(
+    corners: np.ndarray, grid_cells: int, cells: int, split: Split, sharing: Sequence[Split], holdout: float
+) -> np.ndarray:
+    """Return which cubes, centred on these grid corners, lie wholly in the split's part of the box.
+
+    Training takes a slab along x. Validation and test halve what is left along y. The parts are disjoint
+    and no cube crosses a cut face, so splits share no voxel even through the periodic wrap.
+    """
+    inside = np.ones(len(corners), bool)
+
+    def keep(axis: int, cut: int, below: bool) -> None:
+        start, stop = (0, cut) if below else (cut, grid_cells)
+        inside[(corners[:, axis] - cells // 2 < start) | (corners[:, axis] + cells // 2 > stop)] = False
+
+    if "train" in sharing and len(sharing) > 1:
+        keep(0, cells + round(holdout * (grid_cells - 2 * cells)), split != "train")
+    if split != "train" and {"validation", "test"} <= set(sharing):
+        keep(1, grid_cells // 2, split == "validation")
+    return inside
+
+
+def milky_ways(galaxies: Stored, observers: Observers) -> np.ndarray:
+    """Return the rows of the galaxies that may be observers."""
+    mass = galaxies["stellar_mass"] / (galaxies["h"] if observers.mass_unit == "Msun" else 1)
+    least, most = observers.stellar_mass
+    return np.flatnonzero(
+        (mass > least) & (mass < most) & (galaxies["central"] | (not observers.centrals_only))
+    )
+
+
+def choose_subcubes(
+    *,
+    galaxies: Path,
+    output: Path,
+    split: Split,
+    sharing: list[Split],
+    holdout: float,
+    count: int | None,
+    side: float,
+    cells: int,
+    observers: Observers,
+    symmetries: int,
+    seed: int,
+    provenance: Provenance,
+) -> None:
+    """Store a split's observers. Each held-out cube also gets a fixed symmetry and the seed of its mock."""
+    box = read_arrays(galaxies)
+    name = box.provenance["simulation"]
+    grid_cells = round(box["box"] / (side / cells))
+    if grid_cells < cells:
+        raise InputError(f"{name} has a side of {box['box']:g} Mpc/h. Lower cube.side, or use a larger box.")
+    rows = milky_ways(box, observers)
+    corners = np.rint(box["position"][rows] * (grid_cells / box["box"])).astype(int) % grid_cells
+    allowed = np.flatnonzero(in_territory(corners, grid_cells, cells, split, sharing, holdout))
+    if len(allowed) < 2:
+        raise InputError(
+            f"{name} has {len(rows)} observers, and {len(allowed)} of them have room for a {split} cube that "
+            "shares no voxel with another split. Widen observers.stellar_mass, lower cube.side, change "
+            "splits.holdout or give each split a box of its own."
+        )
+    rng = stream(seed, f"{split} cubes")
+    chosen = rng.permutation(allowed)[:count]
+    values = {
+        "row": rows[chosen],
+        "corner": corners[chosen],
+        "symmetry": rng.integers(symmetries, size=len(chosen)),
+        "seed": rng.integers(2**62, size=len(chosen)),
+        "cells": cells,
+        "candidates": len(rows),
+    }
+    write_arrays(output, values, provenance | {"simulation": name})

@@ -1,0 +1,61 @@
+"""Table 3 of Hong et al. (2021): how far each comparison model moves the sky map."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from darkmap.fields.shells import latitudes
+from darkmap.io.products import read_sky
+from darkmap.io.store import Stored
+from darkmap.report.tables import escape, write_csv, write_latex
+
+CAPTION = (
+    r"Systematics $\Delta_{\rm sys}$: the shift of $\log_{10}\Sigma$ from the fiducial map, over that map's "
+    r"deviation under distance errors. Each cell has the mean of $|\Delta_{\rm sys}|$ outside the mask, and its "
+    r"median and 68\% range."
+)
+
+
+def shifts(fiducial: Stored, other: Stored) -> np.ndarray:
+    """Return (log10 Sigma - log10 Sigma_fiducial) over the fiducial deviation, in the shells that both have."""
+    shared = slice(min(len(fiducial["edges"]), len(other["edges"])) - 1)
+    difference = np.log10(other["COARSE_COLUMN"][shared] / fiducial["COARSE_COLUMN"][shared])
+    deviation = fiducial["COARSE_LOG_STD"][shared]
+    return np.divide(difference, deviation, out=np.full_like(difference, np.nan), where=deviation > 0)
+
+
+def systematics(fiducial: Path, others: dict[str, Path], latitude: float) -> list[dict[str, Any]]:
+    """Return a row for each model and shell. Plain names are for the sky outside the mask."""
+    reference = read_sky(fiducial)
+    high = np.abs(latitudes(round((reference["COARSE_COLUMN"].shape[1] / 12) ** 0.5))) > latitude
+    rows = []
+    for model, path in others.items():
+        other = read_sky(path)
+        for (inner, outer), shift in zip(
+            pairwise(reference["edges"]), shifts(reference, other).astype(float)
+        ):
+            lower, median, upper = np.percentile(np.abs(shift[high]), (16, 50, 84))
+            row = {"model": model, "inner": inner, "outer": outer, "mean": np.abs(shift[high]).mean()}
+            row |= {"median": median, "lower": lower, "upper": upper, "signed_mean": shift[high].mean()}
+            if not high.all():
+                row |= {"masked_mean": np.abs(shift[~high]).mean(), "masked_signed_mean": shift[~high].mean()}
+            rows.append(row | {"simulation": other.provenance["simulation"]})
+    return rows
+
+
+def write_systematics_table(
+    *, fiducial: Path, others: list[Path], names: list[str], latitude: float, csv: Path, latex: Path
+) -> None:
+    """Write the table for the sky maps `others` of the models `names`."""
+    reference = read_sky(fiducial)
+    rows = systematics(fiducial, dict(zip(names, others)), latitude)
+    header = ["Model", *(f"{inner:g}--{outer:g} Mpc/$h$" for inner, outer in pairwise(reference["edges"]))]
+    cells = [[escape(name), *(_cell(**row) for row in rows if row["model"] == name)] for name in names]
+    write_csv(csv, rows, reference.provenance)
+    write_latex(latex, header, cells, CAPTION, reference.provenance)
+
+
+def _cell(mean: float, median: float, lower: float, upper: float, **_: Any) -> str:
+    return f"{mean:.2f} (${median:.2f}^{{+{upper - median:.2f}}}_{{-{median - lower:.2f}}}$)"

@@ -1,0 +1,1 @@
+"""The plot style, and plots and tables that the analyses share."""

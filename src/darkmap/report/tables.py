@@ -1,0 +1,61 @@
+"""Tables in CSV and LaTeX."""
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from darkmap.io.atomic import atomic
+from darkmap.io.provenance import Provenance, credit
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "^": r"\^{}",
+    "~": r"\~{}",
+    "<": "$<$",
+    ">": "$>$",
+    "|": "$|$",
+    "\n": " ",
+}
+
+
+def escape(text: str) -> str:
+    """Return text that LaTeX prints as it stands."""
+    return re.sub(r"[\\^~<>|\n&%$#_{}]", lambda match: _LATEX.get(match[0], "\\" + match[0]), text)
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], provenance: Provenance) -> None:
+    """Write rows, each with the catalogue and simulation unless it names its own."""
+    origin = {key: provenance[key] for key in ("catalog", "simulation")}
+    columns = [*dict.fromkeys(key for row in rows for key in row if key not in origin), *origin]
+    with atomic(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        writer.writerows({key: _cell(value) for key, value in {**origin, **row}.items()} for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        # A spreadsheet would run text that starts like a formula.
+        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    return value if value is None or isinstance(value, int) else f"{value:.4g}"
+
+
+def write_latex(
+    path: Path, header: Sequence[str], rows: Sequence[Sequence[str]], caption: str, provenance: Provenance
+) -> None:
+    """Write a table environment from cells that are already LaTeX."""
+    lines = [
+        r"\begin{table*}",
+        rf"\caption{{{caption} {escape(credit(provenance))}}}",
+        rf"\begin{{tabular}}{{{'l' * len(header)}}}",
+        r"\hline",
+        " & ".join(header) + r" \\ \hline",
+        *(" & ".join(row) + r" \\" for row in rows),
+        r"\hline",
+        r"\end{tabular}",
+        r"\end{table*}",
+    ]
+    with atomic(path) as draft:
+        draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
