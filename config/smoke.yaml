@@ -1,0 +1,22 @@
+# Every stage at a tiny size, for tests. Its maps mean nothing.
+name: smoke
+simulations:
+  train: {seed: 1, box: 50, particles: 48, steps: 5}
+  validation: {seed: 2, box: 40, particles: 32, steps: 5}
+  test: {seed: 3, box: 40, particles: 32, steps: 5}
+local:
+  cube: {cells: 32}
+  splits: {validation_cubes: 2, test_cubes: 4}
+  sky: {nside: 16}
+  realizations: 6
+  realization_jobs: 2
+  models:
+    fiducial:
+      network: {width: 4, depth: 2}
+      training: {epochs: 2, steps_per_epoch: 10}
+    noVpec: {like: fiducial, inputs: {velocities: false}}
+    diffH0: {like: fiducial, h: 0.6777}
+    paper:
+      recipe: paper
+      network: {width: 2, depth: 2}
+      training: {epochs: 2, steps_per_epoch: 4, batch_size: 2, schedule: triangular}

@@ -1,0 +1,5 @@
+# `code` is left out: it reruns a rule whenever its script is touched, as by a checkout or a reinstall.
+# Each rule has a digest of its code among its params instead.
+rerun-triggers: [mtime, params, input, software-env]
+# What a killed job left behind is made again.
+rerun-incomplete: true

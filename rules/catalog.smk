@@ -1,0 +1,77 @@
+"""The catalogue to be mapped, and the model of its selection and errors."""
+
+CATALOG = f"{OUT}/catalog.ecsv"
+TRUTH = f"{OUT}/truth/density.fits" if MOCK else []
+
+
+rule survey:
+    """Fit the catalogue's selection and distance errors. The mock has those of Cosmicflows-3."""
+    input:
+        galaxies=galaxies_of("fiducial", "train"),
+        catalog=[] if MOCK else CATALOG,
+    output:
+        output=f"{OUT}/survey.json",
+    log:
+        f"{LOGS}/survey.log",
+    conda:
+        CONDA
+    params:
+        settings={} if MOCK else catalog_cuts(),
+        code=code("survey"),
+    script:
+        "../workflow/scripts/survey.py"
+
+
+if MOCK:
+
+    rule mock_catalog:
+        """Observe the test box as Cosmicflows-3 observes the sky."""
+        input:
+            test=split_files("fiducial", "test"),
+            survey=rules.survey.output.output,
+        output:
+            catalog=CATALOG,
+            truth=TRUTH,
+        log:
+            f"{LOGS}/mock_catalog.log",
+        conda:
+            CONDA
+        params:
+            code=code("mock_catalog"),
+        script:
+            "../workflow/scripts/mock_catalog.py"
+
+    rule true_sky:
+        """Integrate the mock's true density through the shells."""
+        input:
+            truth=TRUTH,
+        output:
+            output=f"{OUT}/truth/sky.fits",
+        log:
+            f"{LOGS}/true_sky.log",
+        conda:
+            CONDA
+        params:
+            sky=LOCAL.sky.plain(),
+            code=code("true_sky"),
+        script:
+            "../workflow/scripts/true_sky.py"
+
+else:
+
+    rule catalog:
+        """Read the user's catalogue. It runs first, so that a bad file costs no time."""
+        input:
+            source=SETTINGS.catalog,
+        output:
+            output=CATALOG,
+        log:
+            f"{LOGS}/catalog.log",
+        priority: 100
+        conda:
+            CONDA
+        params:
+            settings=catalog_cuts(),
+            code=code("catalog"),
+        script:
+            "../workflow/scripts/catalog.py"
