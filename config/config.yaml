@@ -1,1 +1,26 @@
-name: quickstart
+# The quickstart. README.md beside this file lists every key.
+name: quickstart  # outputs go to results/quickstart
+seed: 1
+catalog: mock  # or the path of a galaxy catalogue
+
+# Three boxes of the built-in universe. Sides are in Mpc/h.
+simulations:
+  train: {seed: 1, box: 125, particles: 250}
+  validation: {seed: 2, box: 80, particles: 160}
+  test: {seed: 3, box: 100, particles: 200}
+
+local:
+  cube: {side: 40, cells: 64}
+  splits: {train: train, validation: validation, test: test}
+  realizations: 1000
+  models:
+    fiducial:
+      recipe: survey
+    noVpec: {like: fiducial, inputs: {velocities: false}}
+    diffH0: {like: fiducial, h: 0.6777}
+    # The published method, narrowed to train for as long as the fiducial model.
+    paper:
+      recipe: paper
+      checkpoint: min_validation
+      network: {width: 8}
+      training: {epochs: 10, steps_per_epoch: 70, batch_size: 2}

@@ -41,7 +41,9 @@ def run(args: tuple[str, ...]) -> None:
     root = package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
     command = [sys.executable, "-m", "snakemake", f"--snakefile={root / 'Snakefile'}"]
     # A profile or an executor brings its own limit; the login node's cores must not cap a cluster's jobs.
-    if not any(arg.startswith(("--profile", "--executor", "-e", "-c", "--cores", "-j", "--jobs")) for arg in args):
+    if not any(
+        arg.startswith(("--profile", "--executor", "-e", "-c", "--cores", "-j", "--jobs")) for arg in args
+    ):
         command.append("--cores=all")
     os.execv(sys.executable, [*command, *args])
 

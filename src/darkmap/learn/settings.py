@@ -14,8 +14,8 @@ class Training(Settings):
 
     epochs: int = Field(10, ge=1)
     """The validation loss is measured after each."""
-    steps_per_epoch: int = Field(120, ge=1)
-    batch_size: int = Field(2, ge=1, le=4096)
+    steps_per_epoch: int = Field(180, ge=1)
+    batch_size: int = Field(1, ge=1, le=4096)
     schedule: Literal["cosine", "constant", "triangular"] = "cosine"
     learning_rate: float = Field(4e-3, gt=0, le=1)
     """The constant rate, or the highest."""

@@ -9,8 +9,7 @@ from darkmap.learn.backend import keras, ops
 from darkmap.learn.convolution import Convolution, Tensor, unfold
 
 OUTPUTS = 2  # the mean of log10(density), and log10 of the mean density
-CEILING = 4.0
-TYPICAL = (-0.7, -0.2)
+TYPICAL = (-0.7, -0.2)  # where the outputs start
 
 
 @keras.saving.register_keras_serializable("darkmap")
@@ -58,7 +57,6 @@ class Blur(keras.layers.Layer):
         cells, channels = cube.shape[1], cube.shape[-1]
         weights = 2 * np.eye(cells) + np.eye(cells, k=1) + np.eye(cells, k=-1)
         weights[[1, -2], [0, -1]] = 2
-        cube = CEILING * ops.tanh(cube / CEILING)
         cube = ops.transpose(ops.reshape(cube, (-1, cells**3, channels)), (0, 2, 1))
         weights = ops.cast(weights.astype(np.float32) / 4, cube.dtype)
         cube = ops.matmul(ops.reshape(cube, (-1, cells)), weights)
@@ -72,7 +70,7 @@ class Blur(keras.layers.Layer):
         return (shape[0], shape[-1], *shape[1:-1])
 
 
-def build_compact_network(cells: int, channels: int, *, width: int, depth: int) -> keras.Model:
+def build_compact_network(cells: int, channels: int, *, width: int, depth: int, limit: float) -> keras.Model:
     """Return the network, whose output has shape (batch, 2, n, n, n)."""
 
     def residual(cube: Any) -> Any:
@@ -87,5 +85,7 @@ def build_compact_network(cells: int, channels: int, *, width: int, depth: int) 
         skips.append(cube)
     for skip in skips[-2::-1]:
         cube = residual(skip + Unfold()(Convolution(8 * skip.shape[-1], 1, gain=1.0)(ops.relu(cube))))
-    cube = Unfold()(Convolution(8 * OUTPUTS, 1, gain=0.1)(ops.relu(cube)))
+    # Without a soft limit, a cluster richer than any in training would be extrapolated exponentially.
+    cube = Convolution(8 * OUTPUTS, 1, gain=0.1)(ops.relu(cube))
+    cube = Unfold()(limit * ops.tanh(cube / limit))
     return keras.Model(inputs, Blur(dtype="float32")(cube), name="compact")

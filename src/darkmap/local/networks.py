@@ -11,14 +11,17 @@ from darkmap.local.compact_network import build_compact_network
 from darkmap.local.paper_network import build_paper_network
 from darkmap.local.settings import Method
 
-POWER = 1
 MEAN_WEIGHT = 0.05  # of the mean density's loss, beside the squared error of the logarithm
 
 
 def build_network(method: Method, channels: int) -> keras.Model:
     """Return an untrained network."""
-    build = build_paper_network if method.network.architecture == "paper" else build_compact_network
-    return build(method.cube.cells, channels, width=method.network.width, depth=method.network.depth)
+    cells, network = method.cube.cells, method.network
+    if network.architecture == "paper":
+        return build_paper_network(cells, channels, width=network.width, depth=network.depth)
+    return build_compact_network(
+        cells, channels, width=network.width, depth=network.depth, limit=network.log_scale
+    )
 
 
 def loss_of(method: Method) -> Callable[[Tensor, Tensor], Tensor]:
@@ -31,16 +34,10 @@ def loss_of(method: Method) -> Callable[[Tensor, Tensor], Tensor]:
         else:
             mean_log, log_mean = ops.unstack(output, axis=1)
             # Tweedie's deviance of power 1.5 is least at the mean, and is led by neither voids nor clusters.
-            ln_mean = log_mean * math.log(10)
-            if POWER == 1:
-                deviance = ops.exp(ln_mean) - density * ln_mean + density * (truth * math.log(10) - 1)
-            else:
-                deviance = (
-                    ops.exp((2 - POWER) * ln_mean) / (2 - POWER)
-                    + density * ops.exp((1 - POWER) * ln_mean) / (POWER - 1)
-                    - density ** (2 - POWER) / (2 - POWER) / (POWER - 1)
-                )
-            error = ops.square(mean_log - truth) + MEAN_WEIGHT * 2 * deviance
+            root = ops.exp(log_mean * (math.log(10) / 2))
+            error = (
+                ops.square(mean_log - truth) + MEAN_WEIGHT * 4 * ops.square(root - ops.sqrt(density)) / root
+            )
         return ops.mean(error, axis=(1, 2, 3))
 
     return loss

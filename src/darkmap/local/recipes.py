@@ -33,6 +33,6 @@ MODELS: dict[str, dict[str, Any]] = {
         "recipe": "paper",
         "checkpoint": "min_validation",
         "network": {"width": 8},
-        "training": {"epochs": 10, "steps_per_epoch": 90, "batch_size": 2},
+        "training": {"epochs": 10, "steps_per_epoch": 70, "batch_size": 2},
     },
 }

@@ -95,7 +95,7 @@ class Network(Settings):
     depth: int = Field(4, ge=1, le=6)
     """Times that the side is halved."""
     log_scale: float = Field(4.5, gt=0)
-    """The paper's network predicts log10(density) over this."""
+    """The network ends in tanh, and log10(density) is this times it."""
 
 
 class Method(Settings):

@@ -1,0 +1,101 @@
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from darkmap.io.provenance import record
+from darkmap.local.extraction import extract_galaxies
+from darkmap.local.gridding import grid_snapshot
+from darkmap.local.settings import Observers
+from darkmap.local.subcubes import choose_subcubes
+from darkmap.simulate.settings import Universe
+from darkmap.simulate.universe import simulate
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("DARKMAP_TEST_DATA")
+    if not folder:
+        pytest.skip("set DARKMAP_TEST_DATA to the folder of real files")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def cf3(real_data):
+    return real_data / "catalogs/cf3_joined_kt2017.csv"
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(20210528)
+
+
+@pytest.fixture(scope="session")
+def provenance():
+    return record({}, []) | {"catalog": "a test catalogue", "simulation": "a test box"}
+
+
+@pytest.fixture(scope="session")
+def box(tmp_path_factory):
+    """The output folder of a small built-in box."""
+    folder = tmp_path_factory.mktemp("box")
+    universe = Universe(seed=5, box=60, particles=64, steps=10, chunks=12)
+    simulate(universe=universe, snapshot=folder / "snapdir_099", groups=folder / "groups_099")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def split_files(box, provenance):
+    """Galaxies, grid and subcubes of that box, for cubes of 40 Mpc/h and 32 voxels."""
+    galaxies, grid, subcubes = files = [box / name for name in ("galaxies.h5", "grid.h5", "subcubes.h5")]
+    snapshot = box / "snapdir_099"
+    extract_galaxies(groups=box / "groups_099", snapshot=snapshot, output=galaxies, provenance=provenance)
+    grid_snapshot(snapshot=snapshot, output=grid, scheme="cic", voxel=1.25, provenance=provenance)
+    choose_subcubes(
+        galaxies=galaxies,
+        output=subcubes,
+        split="test",
+        sharing=["test"],
+        holdout=0,
+        count=12,
+        side=40,
+        cells=32,
+        observers=Observers(),
+        symmetries=48,
+        seed=1,
+        provenance=provenance,
+    )
+    return files
+
+
+@pytest.fixture
+def write_chunks(tmp_path):
+    """Write lists of positions as the chunks of a snapshot, without the package's writer."""
+
+    def write(parts, *, header=(), groups=(), masses=None, stem="snap_099", **dataset):
+        folder = tmp_path / "snapdir"
+        folder.mkdir(exist_ok=True)
+        for index, part in enumerate(parts):
+            with h5py.File(folder / f"{stem}.{index}.hdf5", "w") as file:
+                attributes = {
+                    "BoxSize": 10_000.0,
+                    "Redshift": 2.2e-16,
+                    "HubbleParam": 0.7,
+                    "Omega0": 0.3,
+                    "NumFilesPerSnapshot": len(parts),
+                    "NumPart_ThisFile": np.int32([0, len(part), 0, 0, 0, 0]),
+                    "NumPart_Total": np.uint32([0, sum(map(len, parts)), 0, 0, 0, 0]),
+                    "MassTable": [0, 0.0 if masses else 1.0, 0, 0, 0, 0],
+                    **dict(header),
+                }
+                for name, values in {"Header": attributes, **dict(groups)}.items():
+                    file.create_group(name).attrs.update({k: v for k, v in values.items() if v is not None})
+                if len(part):
+                    file.create_dataset("PartType1/Coordinates", data=part, **dataset)
+                    if masses:
+                        file["PartType1/Masses"] = masses[index]
+        return folder
+
+    return write

@@ -1,0 +1,126 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from astropy.table import Table
+
+from darkmap.errors import InputError
+from darkmap.io.catalog import read_catalog, write_catalog
+
+CLEAN = """PGC,Name,GLON,GLAT,DM,e_DM,Vgsr,Bmag
+11,NGC 1,283.8,74.5,31.05,0.2,1050,9.6
+12,,10.25,-45.5,29.5,0.35,-120,
+13,UGC 3,200,12,30.1,0.4,700,0
+"""
+EXPECTED = [
+    (11, 283.8, 74.5, 31.05, 0.2, 1050, 9.6),
+    (12, 10.25, -45.5, 29.5, 0.35, -120, np.nan),
+    (13, 200, 12, 30.1, 0.4, 700, np.nan),
+]
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="galaxies.csv", **options):
+        (tmp_path / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+        return read_catalog(tmp_path / name, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.upper(),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " | "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace("\n", ",\n\n,,,,,,,\n"),
+        CLEAN.replace("NGC 1", '"NGC 1, the first"').replace("-", "\N{MINUS SIGN}"),
+        "My galaxies: GLON, GLAT and DM\n\n" + CLEAN,
+        f"#{HEADER}\n%7s,%s,%f,%f,%f,%f,%d,%f\n---,,deg,deg,mag,mag,km/s,mag\n{BODY}",
+        CLEAN.replace(" ", "").replace(",,", ",x,").replace(",\n", ",nan\n").replace(",", "   "),
+    ],
+)
+def test_ordinary_variations_give_the_same_values(read, text):
+    np.testing.assert_array_equal(read(text).to_pandas(), EXPECTED)
+
+
+def test_gzip_fits_and_its_own_output(read, tmp_path, provenance):
+    table = read(CLEAN, "galaxies.csv.gz")
+    table.write(tmp_path / "galaxies.fits")
+    write_catalog(tmp_path / "galaxies.ecsv", table, provenance)
+    for name in ("galaxies.fits", "galaxies.ecsv"):
+        np.testing.assert_array_equal(read_catalog(tmp_path / name).to_pandas(), EXPECTED)
+    assert read_catalog(tmp_path / "galaxies.ecsv").meta["name"] == "galaxies.csv.gz"
+
+
+def test_extinction_is_subtracted_once(read, tmp_path, provenance):
+    table = read("GLON,GLAT,DM,e_DM,Vgsr,Bmag,Ab\n1,20,30,0.1,5,12,0.5\n1,30,30,0.1,5,0,0.5\n")
+    write_catalog(tmp_path / "out.ecsv", table, provenance)
+    np.testing.assert_array_equal(read_catalog(tmp_path / "out.ecsv")["b_mag"], [11.5, np.nan])
+
+
+def test_a_join_fills_only_missing_magnitudes(read, tmp_path):
+    (tmp_path / "more.csv").write_text("PGC,Btot\n13,14.5\n11,1\n")
+    np.testing.assert_array_equal(read(CLEAN, join=tmp_path / "more.csv")["b_mag"], [9.6, np.nan, 14.5])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("Bmag", "Kmag"), r"no column for the B magnitude"),
+        (CLEAN.replace("GLON", "x"), "no column for the position"),
+        (CLEAN.replace("-45.5", "-95.5"), "line 3: GLAT = -95.5 is outside"),
+        (CLEAN.replace("0.35", "-0.35"), "line 3: e_DM = -0.35"),
+        (CLEAN.replace("13,U", "11,U"), "line 2, 4: PGC = 11 is listed more than once"),
+        (CLEAN.replace("1050", '"1,050"'), "line 2: vgsr is '1,050'"),
+        (CLEAN.replace("29.5", "29,5,1"), "line 3: 10 values under 8"),
+        (CLEAN[:-10], "line 4: 6 values under 8"),
+        (CLEAN.replace("Name", "dm"), "more than one column named dm"),
+        (BODY, "no header line"),
+        ("", "no header line"),
+    ],
+)
+def test_bad_files_are_refused_with_the_cause(read, text, message):
+    with pytest.raises(InputError, match=f"galaxies.csv.*{message}"):
+        read(text)
+
+
+def test_real_heliocentric_velocities_and_positions_convert_to_cf3s_own(real_data, cf3, tmp_path):
+    path = real_data / "catalogs/vizier_cf3_dwarf_subset.fits"
+    published = Table.read(path)["PGC", "_RAJ2000", "_DEJ2000", "DM", "e_DM", "HV", "Vgsr", "Bmag", "Ab"]
+    published = published.to_pandas().drop_duplicates("PGC")
+    published.drop(columns="Vgsr").to_csv(tmp_path / "helio.csv", index=False)
+    ours = read_catalog(tmp_path / "helio.csv").to_pandas()
+    assert np.mean(np.abs(ours["v_gsr"] - published["Vgsr"].to_numpy(float)) < 2) > 0.97
+    both = ours.merge(pd.read_csv(cf3), left_on="pgc", right_on="PGC")
+    assert np.median(np.abs(both["glat"] - both["GLAT"])) < 1e-3
+
+
+def test_real_cmb_velocities_convert_to_cf3s(real_data, cf3):
+    ours = read_catalog(
+        real_data / "catalogs/cf4_table2_first9999.csv", join=real_data / "catalogs/kt2017/table3.dat.gz"
+    )
+    both = ours.to_pandas().merge(pd.read_csv(cf3).dropna(subset="Bmag"), left_on="pgc", right_on="PGC")
+    assert len(both) > 500
+    assert np.median(np.abs(both["v_gsr"] - both["Vgsr"])) < 8
+    np.testing.assert_allclose(both["b_mag"], both["Bmag"])
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("EDD_CF3_2017Sep28.txt", "position.*velocity.*B magnitude"),
+        ("cf4_table2_first9999.csv", "no column for the B magnitude"),
+        ("cf4_table2_first9999_vizier_votable.tsv", "cut off"),
+    ],
+)
+def test_real_tables_name_what_they_lack(real_data, name, message):
+    with pytest.raises(InputError, match=message):
+        read_catalog(real_data / "catalogs" / name)

@@ -1,0 +1,55 @@
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+
+from darkmap.errors import InputError
+from darkmap.io.groups import read_groups
+from darkmap.local.extraction import extract_galaxies
+
+
+def test_a_real_partial_catalogue_is_refused(real_data):
+    with pytest.raises(InputError, match="lacks 442 of 448 chunks"):
+        read_groups(real_data / "tng/TNG100-1/output/groups_099")
+
+
+def test_real_chunks_renumbered_as_a_whole_catalogue(real_data, tmp_path):
+    folder = tmp_path / "groups_099"
+    folder.mkdir()
+    paths = [folder / f"fof_subhalo_tab_099.{index}.hdf5" for index in range(4)]
+    for path, number in zip(paths, (1, 160, 2, 161)):
+        shutil.copyfile(real_data / f"tng/TNG100-1/output/groups_099/fof_subhalo_tab_099.{number}.hdf5", path)
+    with h5py.File(paths[1]) as first, h5py.File(paths[3]) as second:
+        raw = {
+            name: np.concatenate([first["Subhalo"][name], second["Subhalo"][name]])
+            for name in first["Subhalo"]
+        }
+        sizes = [file["Group/GroupNsubs"][()] for file in (first, second)]
+    starts = np.split(np.cumsum(np.concatenate([[0], *sizes]))[:-1] // 2, [len(sizes[0])])
+    for index, path in enumerate(paths):
+        with h5py.File(path, "r+") as file:
+            file["Header"].attrs.update(
+                NumFiles=4, Nsubgroups_Total=len(raw["SubhaloMass"]), Ngroups_Total=sum(map(len, sizes))
+            )
+            if index % 2:
+                file["Group/GroupFirstSub"][:] = starts[index // 2]
+
+    found = read_groups(folder)
+
+    assert (found.frame.box, found.frame.h) == (75, 0.6774)
+    np.testing.assert_allclose(found.position, raw["SubhaloPos"] / 1000, rtol=1e-6)
+    np.testing.assert_allclose(found.mass, raw["SubhaloMass"] * 1e10, rtol=1e-4)
+    np.testing.assert_array_equal(found.velocity, raw["SubhaloVel"])
+    np.testing.assert_array_equal(np.isfinite(found.magnitude), raw["SubhaloLenType"][:, 4] > 0)
+    np.testing.assert_array_equal(found.genuine, raw["SubhaloFlag"])
+    np.testing.assert_array_equal(np.flatnonzero(found.central), np.concatenate(starts))
+    assert -24 < found.magnitude.min() < -21
+
+
+def test_a_catalogue_of_another_box_is_refused(box, write_chunks, rng, tmp_path, provenance):
+    snapshot = write_chunks([rng.random((5, 3))], header={"HubbleParam": 0.6774, "Omega0": 0.3089})
+    with pytest.raises(InputError, match="groups_099 has a box side"):
+        extract_galaxies(
+            groups=box / "groups_099", snapshot=snapshot, output=tmp_path / "g.h5", provenance=provenance
+        )
