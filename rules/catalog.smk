@@ -1,4 +1,4 @@
-"""The catalogue to be mapped, and the model of its selection and errors."""
+# The catalogue to be mapped, and the model of its selection and errors.
 
 CATALOG = f"{OUT}/catalog.ecsv"
 TRUTH = f"{OUT}/truth/density.fits" if MOCK else []

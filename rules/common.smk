@@ -1,4 +1,4 @@
-"""Paths and look-ups that several stages share."""
+# Paths and look-ups that several stages share.
 
 from darkmap.code_digest import code_digest
 from darkmap.local import plan

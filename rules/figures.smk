@@ -1,4 +1,4 @@
-"""Each figure is one rule over saved data."""
+# Each figure is one rule over saved data.
 
 FIDUCIAL_MAPS = MAPS.format(model="fiducial")
 # Beside a mock's sky stands its truth, and beside the real sky the last comparison model.

@@ -1,4 +1,4 @@
-"""From a trained network and the catalogue to the maps."""
+# From a trained network and the catalogue to the maps.
 
 MAPS = f"{OUT}/maps/{{model}}"
 REALIZATIONS = f"{OUT}/realizations/{{job}}.h5"

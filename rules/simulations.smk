@@ -1,4 +1,4 @@
-"""From a box to its grid, its galaxies and the observers of each split."""
+# From a box to its grid, its galaxies and the observers of each split.
 
 
 rule simulate:

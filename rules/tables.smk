@@ -1,4 +1,4 @@
-"""The run's numbers."""
+# The run's numbers.
 
 SCORES = [f"{OUT}/scores/{model}/on_{test}.json" for model, test in TESTS]
 SCORE_LABELS = [[model, MODELS[test].mocks] for model, test in TESTS]

@@ -1,4 +1,4 @@
-"""Training, and scores on test cubes."""
+# Training, and scores on test cubes.
 
 # On a laptop, two networks side by side use the cores better than one after the other.
 NETWORK_THREADS = max(min((workflow.resource_settings.cores or 16) // 2, 8), 1)

@@ -35,13 +35,13 @@ def test_degrading_equals_healpy(rng):
     np.testing.assert_allclose(degrade(sky, 4), healpy.ud_grade(sky, 4, order_in="NESTED"))
 
 
-def test_covariance_equals_a_mean_over_pairs():
+def test_covariance_of_a_fisher_blob_is_analytic():
     vectors = np.stack(healpy.pix2vec(16, np.arange(3072), nest=True), axis=1)
     sky = np.exp(8 * (vectors @ [0.6, 0, 0.8] - 1))
-    separation = np.degrees(np.arccos(np.clip(vectors @ vectors.T, -1, 1)))
-    degrees = np.array([15.0, 30, 50])
-    expected = [np.outer(sky, sky)[np.abs(separation - angle) < 1.5].mean() for angle in degrees]
-    np.testing.assert_allclose(angular_covariance(angular_power(sky, 16), degrees), expected, rtol=0.03)
+    degrees = np.array([0, 15.0, 30, 50])
+    concentration = 16 * np.cos(np.radians(degrees) / 2)
+    expected = np.exp(-16) * np.sinh(concentration) / concentration
+    np.testing.assert_allclose(angular_covariance(angular_power(sky, 16), degrees), expected, rtol=2e-3)
 
 
 def test_the_fit_recovers_an_exponential_and_ignores_its_tail():

@@ -32,11 +32,11 @@ def integrated_growth(a):
 @pytest.fixture(scope="module")
 def linear_run():
     """A box whose fluctuations stay linear, and the initial modes of its lowest wavenumbers."""
-    universe = Universe(seed=4, box=64, particles=64, steps=5, cosmology=Cosmology(sigma_8=0.01))
+    universe = Universe(seed=4, box=64, particles=64, steps=5, cosmology=Cosmology(sigma_8=0.001))
     modes = linear_modes(matter_power(universe.cosmology), 64, 64, stream(4, "phases"))
     k = wavevectors(64, 64)
     length = np.sqrt(sum(component**2 for component in k))
-    return *run_nbody(universe), modes, k, length, (length > 0) & (length < 0.35)
+    return *run_nbody(universe), modes, k, (length > 0) & (length < 0.35)
 
 
 def test_growth_solves_the_growth_equation():
@@ -54,12 +54,14 @@ def test_the_spectrum_has_the_requested_sigma_8():
 
 
 def test_each_large_scale_mode_grows_linearly_within_two_per_cent(linear_run):
-    positions, _, modes, _, _, large = linear_run
-    np.testing.assert_allclose(to_modes(gridded(positions, 64, 64))[large] / modes[large], 1, atol=0.02)
+    positions, _, modes, k, large = linear_run
+    waves = np.stack([np.broadcast_to(component, large.shape)[large] for component in k], axis=1)
+    summed = [np.exp(-1j * (positions.astype(float) @ wave)).sum() for wave in waves]
+    np.testing.assert_allclose(summed / modes[large], 1, atol=0.02)
 
 
 def test_velocities_follow_linear_theory(linear_run):
-    _, velocities, modes, k, length, large = linear_run
+    _, velocities, modes, k, large = linear_run
     size, rate = integrated_growth(1)
     flow = [to_modes(component.reshape(64, 64, 64)) for component in velocities.T]
     divergence = sum(1j * wave * component for wave, component in zip(k, flow))

@@ -87,7 +87,7 @@ def _integrate(
 
 
 @numba.njit(inline="always")
-def _mix(first: float, second: float, share: float) -> float:
+def _mix(first: np.float32, second: np.float32, share: np.float32) -> np.float32:
     return first + share * (second - first)
 
 

@@ -141,7 +141,8 @@ def _join_magnitudes(columns: pd.DataFrame, path: Path, join: Path, corrections:
 def _to_galactic(columns: pd.DataFrame) -> None:
     if "glon" in columns and "glat" in columns:
         return
-    columns.drop(columns=["glon", "glat"], errors="ignore", inplace=True)
+    if "glat" in columns:
+        del columns["glat"]  # of no use without its longitude
     for frame, (longitude, latitude) in {"icrs": ("ra", "dec"), "supergalactic": ("sgl", "sgb")}.items():
         if longitude in columns and latitude in columns:
             sky = SkyCoord(

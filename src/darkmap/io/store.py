@@ -9,7 +9,6 @@ from typing import Any
 
 import h5py
 import numpy as np
-from numpy.typing import ArrayLike
 
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
@@ -43,7 +42,7 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
 
 
 def write_arrays(
-    path: Path, values: Mapping[str, ArrayLike], provenance: Provenance, *, verified: bool = False
+    path: Path, values: Mapping[str, Any], provenance: Provenance, *, verified: bool = False
 ) -> None:
     """Write arrays as datasets and scalars as attributes.
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,7 @@ def _read(path: Path, names: Collection[str]) -> pd.DataFrame:
 
 def _read_delimited(path: Path, lines: list[str], names: Collection[str]) -> pd.DataFrame:
     def known(start: int, separator: str) -> int:
-        cells = next(_split([lines[start].lstrip("# ")[:50_000]], separator), [])
+        cells: list[str] = next(_split([lines[start].lstrip("# ")[:50_000]], separator), [])
         return len({_plain(cell) for cell in cells}.intersection(names))
 
     starts = range(min(len(lines), HEADER_LINES))
@@ -84,7 +85,7 @@ def _read_delimited(path: Path, lines: list[str], names: Collection[str]) -> pd.
     reader = _split([lines[start].lstrip("# "), *islice(lines, start + 1, None)], SEPARATORS[-rank])
     header = next(reader)
     wanted = [column for column, name in enumerate(header) if _plain(name) in names]
-    rows = {}
+    rows: dict[int, list[str]] = {}
     for cells in reader:
         if not any(cell.strip() for cell in cells) or cells[0].startswith("#") or cells == header:
             continue
@@ -106,7 +107,7 @@ def _read_delimited(path: Path, lines: list[str], names: Collection[str]) -> pd.
     return pd.DataFrame(list(rows.values()), index, [header[column] for column in wanted], dtype=str)
 
 
-def _split(lines: list[str], separator: str) -> "csv._reader":
+def _split(lines: list[str], separator: str) -> Any:
     if separator == " ":
         lines = [line.strip() for line in lines]
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)

@@ -63,7 +63,7 @@ class Blur(keras.layers.Layer):
         cube = ops.matmul(ops.transpose(weights), ops.reshape(cube, (-1, cells, cells)))
         cube = ops.matmul(ops.transpose(weights), ops.reshape(cube, (-1, cells, cells**2)))
         return ops.reshape(cube, (-1, channels, cells, cells, cells)) + np.reshape(
-            np.float32(TYPICAL), (-1, 1, 1, 1)
+            np.array(TYPICAL, np.float32), (-1, 1, 1, 1)
         )
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -22,7 +22,7 @@ GROUPS = {
 }
 
 # Where figures write the names of extended structures: SGX, SGY and SGZ in Mpc/h.
-REGIONS = {"Local Void": (0.0, -3.0, 9.5), "Local Sheet": (0.0, -7.0, 1.5)}
+REGIONS = {"Local Void": (-2.5, -2.5, 10.0), "Local Sheet": (0.0, -5.0, 2.0)}
 
 
 def group_positions(h: float) -> dict[str, np.ndarray]:

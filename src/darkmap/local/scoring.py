@@ -56,10 +56,10 @@ class Scorer:
         self.add_errors(truth, self.fields(density, log_density))
         log_truth = self.log(truth)
         residual = log_density - log_truth
-        joint = np.bincount(
+        counts = np.bincount(
             (_bin(log_truth) * len(self.joint) + _bin(log_density)).ravel(), minlength=self.joint.size
         )
-        joint = joint.reshape(self.joint.shape) / truth.size
+        joint = counts.reshape(self.joint.shape) / truth.size
         self.joint += joint
         values = {
             "cube_bias": residual.mean(),

@@ -26,9 +26,7 @@ def draw_sky(axes: Axes, nested: np.ndarray, mask_latitude: float, **colours: An
     outline = Ellipse((0, 0), 3.98, 1.99, fill=False, linewidth=0.5, transform=axes.transData)
     image.set_clip_path(axes.add_patch(outline))
     for latitude in {-mask_latitude, mask_latitude} - {0}:
-        axes.plot(
-            *project([179.9, 180.1], [latitude] * 2), color="white", linewidth=0.4, linestyle=(0, (4, 4))
-        )
+        axes.plot(*project([179.9, 180.1], [latitude] * 2), color="0.6", linewidth=0.4, linestyle=(0, (4, 4)))
     axes.set(xlim=(-2.02, 2.02), ylim=(-1.02, 1.02))
     axes.set_axis_off()
     return image

@@ -42,14 +42,14 @@ def figure(outputs: Sequence[Path], width: float, height: float, provenance: Pro
     """Yield a figure, then add its credit line and save it to each path."""
     with matplotlib.rc_context(STYLE):
         lines = textwrap.wrap(credit(provenance), round(width * 72 / CREDIT_SIZE * 2.2))
-        footer = (len(lines) + 0.6) * 1.2 * CREDIT_SIZE / 72
+        footer = (len(lines) + 1.2) * 1.2 * CREDIT_SIZE / 72
         page = Figure((width, height + footer), layout="constrained")
         share = footer / (height + footer)
         page.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
         yield page
         page.text(
             0.005,
-            0.25 * share,
+            0.04 / (height + footer),
             "\n".join(lines),
             size=CREDIT_SIZE,
             color="0.3",

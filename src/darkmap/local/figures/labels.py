@@ -1,7 +1,8 @@
 """Names on a map."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from darkmap.report.style import OUTLINE
@@ -11,17 +12,19 @@ SIZE = 7.0  # points
 _PLACES = (((4, 3), "left"), ((-4, 3), "right"), ((4, -8), "left"), ((-4, -8), "right"))
 
 
-def mark_groups(axes: Axes, places: Mapping[str, Sequence[float]], width: float) -> None:
+def mark_groups(axes: Axes, places: Mapping[str, np.ndarray], width: float) -> None:
     """Ring each place, and name it where no earlier name is. `width` is the panel's, in inches."""
     left, right = axes.get_xlim()
     points = 72 * width / (right - left)  # in one unit of the map
-    taken: list[tuple[float, float, float]] = []
+    # Start, end and baseline of what is already written, beginning with the marks.
+    taken = [(x * points - 2, x * points + 2, y * points - SIZE / 2) for x, y in places.values()]
     for name, (x, y) in places.items():
         length = 0.48 * SIZE * len(name)
         for (dx, dy), alignment in _PLACES:
             start, level = x * points + dx - length * (alignment == "right"), y * points + dy
             free = all(
-                abs(level - at) > SIZE or start > end or start + length < begin for begin, end, at in taken
+                abs(level - at) > 0.9 * SIZE or start > end or start + length < begin
+                for begin, end, at in taken
             )
             if free and left * points < start < right * points - length:
                 taken.append((start, start + length, level))

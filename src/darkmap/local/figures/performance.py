@@ -32,9 +32,7 @@ def draw_performance(*, scores: list[Path], titles: list[str], outputs: list[Pat
             histogram.set(xlabel=r"$\log_{10}\,\rho/\bar\rho$", ylabel="Probability density", yscale="log")
             histogram.set(xlim=(-2, 3), ylim=(1e-4, 30))
             histogram.legend(loc="upper right", handlelength=1.5, borderaxespad=0.1)
-            correlation.set(
-                xlabel="$r$ [Mpc/$h$]", ylabel=r"$\xi(r)$", xscale="log", yscale="log", ylim=(0.02, 300)
-            )
+            correlation.set(xlabel="$r$ [Mpc/$h$]", ylabel=r"$\xi(r)$", xscale="log", yscale="log")
             _draw_calibration(calibration, document["scores"])
 
 
@@ -58,4 +56,5 @@ def _draw_calibration(axes: Axes, scores: dict[str, Any]) -> None:
         scores["decile_predicted_density"], scores["decile_true_over_predicted"], marker="o", markersize=2.5
     )
     axes.set(xscale="log", xlabel=r"Predicted $\rho/\bar\rho$, by decile", ylabel="True / predicted mean")
+    axes.xaxis.set_minor_formatter("")
     axes.set_ylim(0, max(2, 1.1 * max(scores["decile_true_over_predicted"])))

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,7 +52,13 @@ def draw_columns(
                     {name: np.ravel(project(*angles(to_galactic(at)))) for name, at in near.items()},
                     width,
                 )
-        bar = {"location": "bottom", "aspect": 30, "shrink": 0.85, "pad": 0.02, "extend": "both"}
+        bar: dict[str, Any] = {
+            "location": "bottom",
+            "aspect": 30,
+            "shrink": 0.85,
+            "pad": 0.02,
+            "extend": "both",
+        }
         page.colorbar(dots, ax=panels[:, 0], label="Radial peculiar velocity [km/s]", **bar)
         page.colorbar(image, ax=panels[:, -1], label=r"Column density $\Sigma\,/\,\Sigma_0$", **bar)
 

@@ -1,6 +1,7 @@
 """Supergalactic slices through the map, with galaxies, named groups and flow lines."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -109,7 +110,12 @@ def _draw_key(axes: Axes, image: AxesImage, galaxies: int) -> None:
     bar = axes.inset_axes((0.05, 0.8, 0.9, 0.05))
     axes.figure.colorbar(image, cax=bar, orientation="horizontal", label=DENSITY_LABEL, extend="both")
     axes.plot([], [], "kx", label="Milky Way")
-    dot = {"color": "#8fe8ff", "markeredgecolor": "black", "markeredgewidth": 0.3, "markersize": 3}
+    dot: dict[str, Any] = {
+        "color": "#8fe8ff",
+        "markeredgecolor": "black",
+        "markeredgewidth": 0.3,
+        "markersize": 3,
+    }
     axes.plot([], [], "o", **dot, label=f"Galaxies in the slab, of {galaxies:,} in the cube")
     axes.plot([], [], "ko", markerfacecolor="none", markersize=4, label="Groups (Kourkchi & Tully 2017)")
     axes.plot([], [], "-", color="0.5", linewidth=0.6, label="Flow driven by the matter in the cube")

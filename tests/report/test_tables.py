@@ -1,0 +1,13 @@
+import pandas as pd
+
+from darkmap.report.tables import write_csv, write_latex
+
+
+def test_a_catalogues_name_stays_text(tmp_path, provenance):
+    provenance = provenance | {"catalog": r"=1+1,\input{x}_100%.csv"}
+    write_csv(tmp_path / "t.csv", [{"model": "a", "bias": -0.25}], provenance)
+    assert pd.read_csv(tmp_path / "t.csv").values.tolist() == [
+        ["a", -0.25, "'" + provenance["catalog"], "a test box"]
+    ]
+    write_latex(tmp_path / "t.tex", ["a"], [["1"]], "Caption.", provenance)
+    assert r"=1+1,\textbackslash{}input\{x\}\_100\%.csv" in (tmp_path / "t.tex").read_text()

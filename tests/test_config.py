@@ -1,0 +1,79 @@
+import re
+from pathlib import Path
+from typing import get_args
+
+import pytest
+import yaml
+from pydantic import BaseModel
+
+from darkmap.config import Config, load_config
+from darkmap.errors import InputError
+from darkmap.local import plan
+from darkmap.settings import merge
+
+ROOT = Path(__file__).parents[1]
+QUICKSTART = yaml.safe_load((ROOT / "config/config.yaml").read_text())
+
+
+def changed(text):
+    return load_config(merge(QUICKSTART, yaml.safe_load(text)))
+
+
+def test_the_defaults_are_the_quickstart():
+    assert load_config({}) == load_config(QUICKSTART)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("catalogue: x", "catalogue: unknown key"),
+        ("catalog: nowhere.csv", "catalog: there is no file nowhere.csv"),
+        ("name: ../up", "name: String should match"),
+        ("local: {cube: {cells: many}}", r"local.cube.cells: .* \(it is 'many'\)$"),
+        ("local: {cube: {cells: 72}}", "cube.cells must be a multiple of 16"),
+        ("local: {cube: {side: 90}}", "simulations.validation.box is smaller"),
+        ("local: {sky: {nside: 100}}", "local.sky.nside: must be a power of two"),
+        ("local: {splits: {test: eagle}}", "splits.test.*eagle is not listed"),
+        ("local: {models: {paper: {network: {widht: 8}}}}", "local.models.paper.network.widht: unknown key"),
+        ("local: {models: {paper: {recipe: best}}}", "local.models.paper.recipe"),
+        ("local: {models: {noVpec: {like: nobody}}}", "models.noVpec.like"),
+        ("local: {models: {fiducial: {training: {learning_rate: .nan}}}}", "fiducial.training.learning_rate"),
+        ("simulations: {test: {particles: 2}}", "simulations.test.particles"),
+        ("simulations: {test: {seed: 1}}", "simulations.test has the seed or snapshot of simulations.train"),
+        ("simulations: {tng: {snapshot: x}}", "simulations.tng.groups: Field required"),
+    ],
+)
+def test_a_bad_setting_is_named(text, message):
+    with pytest.raises(InputError, match=message):
+        changed(text)
+
+
+def test_a_comparison_model_follows_the_one_it_is_like():
+    models = changed("local: {models: {fiducial: {training: {epochs: 3}}, paper: null}}").local.models
+    assert models["noVpec"].training.epochs == 3
+    assert "paper" not in models
+
+
+def test_only_models_that_learn_differently_are_trained():
+    local = load_config({}).local
+    assert plan.trained_models(local) == ["fiducial", "noVpec", "paper"]
+    assert plan.mapped_models(local) == ["fiducial", "noVpec", "diffH0", "paper"]
+    assert plan.tests(local) == [("fiducial",) * 2, ("noVpec",) * 2, ("paper",) * 2, ("paper", "fiducial")]
+
+
+def test_a_network_is_not_reused_for_a_test_in_its_own_training_box():
+    local = changed("local: {models: {inside: {like: fiducial, splits: {test: train}}}}").local
+    assert plan.network_of(local, "inside") == "inside"
+
+
+def keys(annotation):
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return {
+            key for name, field in annotation.model_fields.items() for key in {name} | keys(field.annotation)
+        }
+    return {key for argument in get_args(annotation) for key in keys(argument)}
+
+
+def test_every_key_is_documented():
+    quoted = " ".join(re.findall(r"`([^`\n]+)`", (ROOT / "config/README.md").read_text()))
+    assert keys(Config) - set(re.findall(r"\w+", quoted)) == set()

@@ -1,0 +1,148 @@
+import json
+
+import healpy
+import numpy as np
+import pandas as pd
+import pytest
+from astropy.io import fits
+
+from darkmap.io.provenance import credit
+from darkmap.io.store import read_arrays
+
+FIGURES = {
+    f"{name}_figure" for name in ("slices", "sky", "sky_statistics", "covariance", "history", "performance")
+}
+AFTER_THE_MAPS = {
+    "products",
+    "table3",
+    "metrics",
+    "slices_figure",
+    "sky_figure",
+    "sky_statistics_figure",
+    "covariance_figure",
+}
+
+
+def test_every_product_says_what_made_it(finished):
+    for path in finished.results.rglob("*.fits"):
+        header = fits.getheader(path)
+        assert "CF3-like mock" in header["CATALOG"]
+        assert "built-in universe" in header["SIMULATN"]
+    for path in finished.results.glob("figures/*.png"):
+        assert b"Simulation: darkmap built-in universe" in path.read_bytes()
+    metrics = json.loads((finished.results / "metrics.json").read_text())
+    assert "seed 3" in credit(metrics["provenance"]) and "seed 1" in credit(metrics["provenance"])
+    assert set(metrics["test"]["survey"]) == {"fiducial", "noVpec", "paper", "smoothed counts"}
+    table = pd.read_csv(finished.results / "tables/table3.csv")
+    assert table.groupby("model").size().to_dict() == {"noVpec": 5, "diffH0": 5, "paper": 5}
+    assert (table["mean"] > 0).all()
+    assert healpy.read_map(finished.results / "maps/fiducial/sky.fits", field=None).shape == (5, 12 * 16**2)
+
+
+def test_predict_repeats_the_workflow_whatever_the_realizations_and_their_jobs(finished, tmp_path):
+    sources = [
+        "--model",
+        finished.results / "models/fiducial",
+        "--catalog",
+        finished.results / "catalog.ecsv",
+    ]
+    finished.darkmap("predict", *sources, "--realizations", 6, "-o", tmp_path)
+    with (
+        fits.open(tmp_path / "density.fits") as one,
+        fits.open(finished.results / "maps/fiducial/density.fits") as two,
+    ):
+        np.testing.assert_allclose(one["LOG_STD"].data, two["LOG_STD"].data, rtol=1e-4)
+        assert one["LOG_STD"].data.mean() > 1e-4
+        published = read_arrays(finished.results / "maps/fiducial/prediction.h5")["density"].T
+        np.testing.assert_array_equal(two[0].data, published)
+        np.testing.assert_allclose(one[0].data, published, rtol=1e-5)
+
+
+def test_a_damaged_model_is_refused(copy):
+    weights = copy.results / "models/fiducial/model.keras"
+    weights.write_bytes(weights.read_bytes()[:-9])
+    output = copy.darkmap(
+        "predict",
+        "--model",
+        weights.parent,
+        "--catalog",
+        copy.results / "catalog.ecsv",
+        "-o",
+        "x",
+        check=False,
+    )
+    assert "model.keras is not the file that its card describes" in output
+
+
+def test_a_second_call_does_nothing_even_after_the_code_is_touched(finished):
+    for path in finished.package.rglob("*.py"):
+        path.touch()
+    assert "Nothing to be done" in finished.run()
+
+
+def test_a_deleted_figure_is_the_only_job(copy):
+    (copy.results / "figures/sky.png").unlink()
+    assert copy.pending() == {"sky_figure"}
+
+
+@pytest.mark.parametrize(
+    ("module", "addition", "expected"),
+    [
+        ("report/style.py", "PAGE = 7.0", FIGURES),
+        ("local/figures/covariance.py", "COLUMN = 3.3", {"covariance_figure"}),
+        ("local/systematics.py", "CAPTION = ''", {"table3", "metrics"}),
+        ("learn/training.py", "# Only a comment.", set()),
+    ],
+)
+def test_an_edit_reruns_only_what_uses_it(finished, module, addition, expected):
+    path = finished.package / module
+    original = path.read_text()
+    try:
+        path.write_text(f"{original}\n{addition}\n")
+        assert finished.pending() == expected
+    finally:
+        path.write_text(original)
+
+
+@pytest.mark.parametrize(
+    ("setting", "expected"),
+    [
+        ("{realizations: 8}", {"realize", *AFTER_THE_MAPS}),
+        ("{models: {diffH0: {h: 0.7}}}", {"predict", "products", "table3", "metrics"}),
+    ],
+)
+def test_a_changed_setting_reruns_only_what_depends_on_it(finished, setting, expected):
+    assert finished.pending("--config", f"local={setting}") == expected
+
+
+def test_more_test_cubes_retrain_nothing(finished):
+    pending = finished.pending("--config", "local={splits: {test_cubes: 5}}")
+    assert "score" in pending
+    assert not pending & {"train", "simulate", "grid"}
+
+
+def test_a_bad_setting_stops_the_run_before_any_job(fresh):
+    assert "local.cube.cels: unknown key" in fresh.run("--config", "local={cube: {cels: 8}}", check=False)
+    assert not (fresh.folder / "results").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("GLON,GLAT,DM,e_DM,Vgsr\n1,50,30,0.2,700\n", "no column for the B magnitude"),
+        ("GLON,GLAT,DM,e_DM,Vgsr,Bmag\n1,5,30,0.2,700,10\n", "leaves no galaxy after the cuts"),
+    ],
+)
+def test_a_bad_catalogue_stops_the_run_before_any_simulation(fresh, text, message):
+    (fresh.folder / "mine.csv").write_text(text)
+    assert message in fresh.run("--cores=1", "--config", "catalog=mine.csv", check=False)
+    assert not (fresh.folder / "results/smoke/simulations").exists()
+
+
+def test_the_real_catalogue_is_mapped_with_the_boxes_already_made(copy, cf3):
+    setting = ("--config", f"catalog={cf3}")
+    assert not copy.pending(*setting) & {"simulate", "grid", "subcubes"}
+    copy.run(*setting)
+    maps = json.loads((copy.results / "metrics.json").read_text())["maps"]
+    assert (maps["fiducial"]["galaxies"], maps["paper"]["galaxies"]) == (1681, 1919)
+    assert fits.getval(copy.results / "maps/paper/density.fits", "CATALOG") == cf3.name
