@@ -1,7 +1,7 @@
 # Derived from requirements.lock by lock.sh.
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11.14
+  - python=3.11.13
   - pip
   - pip:
       - absl-py==2.5.1

@@ -11,7 +11,7 @@ conda_environment() {
     echo "# Derived from requirements.lock by lock.sh."
     echo "channels: [conda-forge, nodefaults]"
     echo "dependencies:"
-    printf '  - %s\n' python=3.11.14 pip pip:
+    printf '  - %s\n' python=3.11.13 pip pip:
     compile --python-platform linux --constraint requirements.lock "$@" | sed 's/^/      - /'
 }
 conda_environment >darkmap.yaml

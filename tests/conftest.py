@@ -7,11 +7,14 @@ import pytest
 
 from darkmap.io.provenance import record
 from darkmap.local.extraction import extract_galaxies
-from darkmap.local.gridding import grid_snapshot
+from darkmap.local.gridding import grid_part, reduce_grid
+from darkmap.local.inspection import inspect_box
 from darkmap.local.settings import Observers
 from darkmap.local.subcubes import choose_subcubes
 from darkmap.simulate.settings import Universe
 from darkmap.simulate.universe import simulate
+
+pytest_plugins = ["servers"]
 
 
 @pytest.fixture(scope="session")
@@ -50,9 +53,13 @@ def box(tmp_path_factory):
 def split_files(box, provenance):
     """Galaxies, grid and subcubes of that box, for cubes of 40 Mpc/h and 32 voxels."""
     galaxies, grid, subcubes = files = [box / name for name in ("galaxies.h5", "grid.h5", "subcubes.h5")]
-    snapshot = box / "snapdir_099"
-    extract_galaxies(groups=box / "groups_099", snapshot=snapshot, output=galaxies, provenance=provenance)
-    grid_snapshot(snapshot=snapshot, output=grid, scheme="cic", voxel=1.25, provenance=provenance)
+    manifest, part = box / "manifest.json", box / "part.h5"
+    inspect_box(
+        snapshot=box / "snapdir_099", groups=box / "groups_099", output=manifest, provenance=provenance
+    )
+    extract_galaxies(manifest=manifest, output=galaxies, provenance=provenance)
+    grid_part(manifest=manifest, output=part, scheme="cic", voxel=1.25, job=0, jobs=1, provenance=provenance)
+    reduce_grid(manifest=manifest, parts=[part], output=grid, scheme="cic", provenance=provenance)
     choose_subcubes(
         galaxies=galaxies,
         output=subcubes,

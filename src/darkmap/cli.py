@@ -81,15 +81,16 @@ def catalog(file: Path, join: Path | None, output: Path) -> None:
     "--length-unit", type=click.Choice(["kpc/h", "Mpc/h", "kpc", "Mpc"]), help="If the files state none."
 )
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The HDF5 file to write.")
-def grid(snapshot: Path, output: Path, **settings: Any) -> None:
+def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path) -> None:
     """Grid the dark matter of SNAPSHOT: a file, a chunk or the folder of chunks."""
     from darkmap.io.provenance import record
     from darkmap.io.snapshot import open_snapshot
-    from darkmap.local.gridding import grid_snapshot
+    from darkmap.local.gridding import assign, write_density
 
-    chunks = open_snapshot(snapshot, length_unit=settings["length_unit"]).paths
-    _protect(chunks, output)
-    grid_snapshot(snapshot=snapshot, output=output, provenance=record(settings, [snapshot]), **settings)
+    source = open_snapshot(snapshot, length_unit=length_unit)
+    _protect(source.paths, output)
+    provenance = record({"cells": cells, "scheme": scheme, "length_unit": length_unit}, [snapshot])
+    write_density(output, assign(source, range(len(source.paths)), cells, scheme), source, scheme, provenance)
 
 
 @main.command()

@@ -6,7 +6,6 @@ import pytest
 
 from darkmap.errors import InputError
 from darkmap.io.groups import read_groups
-from darkmap.local.extraction import extract_galaxies
 
 
 def test_a_real_partial_catalogue_is_refused(real_data):
@@ -47,9 +46,11 @@ def test_real_chunks_renumbered_as_a_whole_catalogue(real_data, tmp_path):
     assert -24 < found.magnitude.min() < -21
 
 
-def test_a_catalogue_of_another_box_is_refused(box, write_chunks, rng, tmp_path, provenance):
-    snapshot = write_chunks([rng.random((5, 3))], header={"HubbleParam": 0.6774, "Omega0": 0.3089})
-    with pytest.raises(InputError, match="groups_099 has a box side"):
-        extract_galaxies(
-            groups=box / "groups_099", snapshot=snapshot, output=tmp_path / "g.h5", provenance=provenance
-        )
+def test_any_file_names_and_the_newer_header(box, tmp_path):
+    for path in (box / "groups_099").iterdir():
+        with h5py.File(
+            shutil.copy(path, tmp_path / path.name.replace("fof_subhalo_tab", "haloes")), "r+"
+        ) as file:
+            for scope in ("Total", "ThisFile"):
+                file["Header"].attrs[f"Nsubhalos_{scope}"] = file["Header"].attrs.pop(f"Nsubgroups_{scope}")
+    np.testing.assert_array_equal(read_groups(tmp_path).position, read_groups(box / "groups_099").position)

@@ -1,6 +1,6 @@
 """Subfind group catalogues in the TNG layout."""
 
-import re
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,21 +34,54 @@ class Subhaloes:
     """False for a clump that is not of cosmological origin."""
 
 
-def read_groups(folder: Path, *, length_unit: LengthUnit | None = None) -> Subhaloes:
-    """Read the catalogue in a folder such as output/groups_099, after checking every chunk."""
-    number = re.fullmatch(r"groups_(\d{3})", folder.name)
-    if not number:
-        raise InputError(
-            f"{folder} is not a folder named like groups_099. Name the folder of the catalogue's chunks."
-        )
-    frame, available = _check_chunks(first_chunk(folder), length_unit)
+@dataclass(frozen=True)
+class GroupFiles:
+    """A complete, checked set of chunks."""
 
+    frame: Frame
+    paths: list[Path]
+    count: int
+    fields: set[str]
+
+
+def open_groups(path: Path, *, length_unit: LengthUnit | None = None) -> GroupFiles:
+    """Check every header of the catalogue at `path`: a file, one chunk or the folder of chunks."""
+    first = first_chunk(path)
+    with open_hdf5(first) as file:
+        frame, total = read_frame(file, length_unit), _subhaloes(file, "Total")
+        paths = all_chunks(first, attribute(file, "Header/NumFiles"))
+    counts, contents, fields = [], [], set()
+    for chunk in paths:
+        with open_hdf5(chunk) as file:
+            found = read_frame(file, length_unit).identity() | {"a subhalo total": _subhaloes(file, "Total")}
+            require_same(chunk, found, first, frame.identity() | {"a subhalo total": total})
+            counts.append(_subhaloes(file, "ThisFile"))
+            contents.append(first_rows(file, "Subhalo/SubhaloPos", counts[-1]))
+            fields |= set(file.get("Subhalo", ()))
+    require_whole(paths, counts, contents, total, "subhaloes")
+    if not total:
+        raise InputError(f"{first} has no subhaloes. Name the catalogue at z = 0.")
+    return GroupFiles(frame, paths, total, fields)
+
+
+def read_groups(path: Path, *, length_unit: LengthUnit | None = None) -> Subhaloes:
+    """Read the catalogue at `path`, after checking every chunk."""
+    files = open_groups(path, length_unit=length_unit)
+    # illustris_python knows only TNG's file names, so it is shown links that have them.
+    with tempfile.TemporaryDirectory() as base:
+        Path(base, "groups_000").mkdir()
+        for index, chunk in enumerate(files.paths):
+            Path(base, "groups_000", f"fof_subhalo_tab_000.{index}.hdf5").symlink_to(chunk.resolve())
+        return _load(base, path, files.frame, files.fields)
+
+
+def _load(base: str, path: Path, frame: Frame, available: set[str]) -> Subhaloes:
     def load(field: str) -> np.ndarray:
         kind, count = ("Subhalo", "subgroups") if field.startswith("Subhalo") else ("Group", "groups")
         try:
-            return groupcat.loadObjects(str(folder.parent), int(number[1]), kind, count, [field], nThreads=1)
+            return groupcat.loadObjects(base, 0, kind, count, [field], nThreads=1)
         except Exception as error:  # illustris_python raises plain Exception
-            raise InputError(f"Cannot read {field} from {folder} ({error}). Fetch it again.") from error
+            raise InputError(f"Cannot read {field} from {path} ({error}). Fetch it again.") from error
 
     position = load("SubhaloPos") * frame.length % frame.box
     magnitude = np.full(len(position), np.inf, np.float32)
@@ -63,25 +96,6 @@ def read_groups(folder: Path, *, length_unit: LengthUnit | None = None) -> Subha
     return Subhaloes(
         frame, position, load("SubhaloVel"), masses.sum(axis=1), masses[:, STARS], magnitude, central, genuine
     )
-
-
-def _check_chunks(first: Path, length_unit: LengthUnit | None) -> tuple[Frame, set[str]]:
-    """Return the frame and the names of the subhalo fields."""
-    with open_hdf5(first) as file:
-        frame, total = read_frame(file, length_unit), _subhaloes(file, "Total")
-        paths = all_chunks(first, attribute(file, "Header/NumFiles"))
-    counts, contents, fields = [], [], set()
-    for path in paths:
-        with open_hdf5(path) as file:
-            found = read_frame(file, length_unit).identity() | {"a subhalo total": _subhaloes(file, "Total")}
-            require_same(path, found, first, frame.identity() | {"a subhalo total": total})
-            counts.append(_subhaloes(file, "ThisFile"))
-            contents.append(first_rows(file, "Subhalo/SubhaloPos", counts[-1]))
-            fields |= set(file.get("Subhalo", ()))
-    require_whole(paths, counts, contents, total, "subhaloes")
-    if not total:
-        raise InputError(f"{first} has no subhaloes. Name the catalogue at z = 0.")
-    return frame, fields
 
 
 def _subhaloes(file: h5py.File, scope: str) -> int:

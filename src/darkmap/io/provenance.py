@@ -30,7 +30,7 @@ RECORDED_PACKAGES = [
 ]
 # Larger inputs are sampled, since hashing a snapshot would double the time to read it.
 WHOLE_CHECKSUM_BYTES = 2**28
-SAMPLES, SAMPLE_BYTES = 64, 2**16
+SAMPLES, SAMPLE_BYTES = 256, 2**16
 
 
 def record(settings: Mapping[str, Any], inputs: Iterable[Path]) -> Provenance:
@@ -47,10 +47,10 @@ def record(settings: Mapping[str, Any], inputs: Iterable[Path]) -> Provenance:
     }
 
 
-def checksum(path: Path) -> str:
-    """Return the SHA-256 of a file or folder, or of evenly spaced samples of one that is large."""
-    files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
-    files = [file for file in files if file == path or not file.name.startswith(".")]
+def checksum(*paths: Path) -> str:
+    """Return the SHA-256 of files and folders or, if they are large, of evenly spaced samples."""
+    listed = (sorted(path.rglob("[!.]*")) if path.is_dir() else [path] for path in paths)
+    files = [file for names in listed for file in names if not file.is_dir()]
     sampled = sum(file.stat().st_size for file in files) > WHOLE_CHECKSUM_BYTES
     digest = hashlib.sha256()
     for file in files:
@@ -60,8 +60,9 @@ def checksum(path: Path) -> str:
                 continue
             size = file.stat().st_size
             digest.update(str(size).encode())
-            for sample in range(SAMPLES):
-                stream.seek(size * sample // SAMPLES)
+            samples = max(SAMPLES // len(files), 2)
+            for sample in range(samples):
+                stream.seek(size * sample // samples)
                 digest.update(stream.read(SAMPLE_BYTES))
     return f"{'sampled-' if sampled else ''}sha256:{digest.hexdigest()}"
 

@@ -1,19 +1,45 @@
 """Settings that say where a simulation's files are."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
 
 from darkmap.settings import Settings
 
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 LengthUnit = Literal["kpc/h", "Mpc/h", "kpc", "Mpc"]
 
 
 class SimulationFiles(Settings):
     """A box at z = 0 on disk."""
 
-    snapshot: Path
+    snapshot: UserPath
     """A snapshot file, one of its chunks, or their folder."""
-    groups: Path
-    """The folder of the group catalogue, such as output/groups_099."""
+    groups: UserPath
+    """A Subfind catalogue, given in the same ways, or a table in the columns of EAGLE's database."""
     length_unit: LengthUnit | None = None
     """Needed only where the files state none, and it is not kpc/h."""
+
+
+class SimulationDownload(Settings):
+    """A public box at z = 0, fetched on first use."""
+
+    download: str = Field(pattern=r"^(TNG\d+-\d(-Dark)?|(Ref|Recal|AGNdT9)L\d{4}N\d{4})$")
+    """A run of IllustrisTNG, such as TNG100-1, or of EAGLE, such as RefL0100N1504."""
+
+    def paths(self, folder: Path) -> tuple[Path, Path]:
+        """Return where the snapshot and the galaxies go, within the folder of downloads."""
+        run = folder / self.download
+        if self.download.startswith("TNG"):
+            return run / "output/snapdir_099", run / "output/groups_099"
+        return run / "snapshot_028_z000p000", run / "galaxies_028.csv"
+
+
+# The file of each catalogue that can be downloaded, within the folder of downloads.
+CATALOG_FILES = {"cf3": "cf3/table3.dat", "cf4": "cf4/table2.tsv", "kt2017": "kt2017/table3.dat"}
+CATALOG_TITLES = {
+    "cf3": "Cosmicflows-3 (Tully et al. 2016)",
+    "cf4": "Cosmicflows-4 (Tully et al. 2023)",
+    "kt2017": "Kourkchi & Tully (2017)",
+}

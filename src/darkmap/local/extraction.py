@@ -1,38 +1,62 @@
 """The galaxies of a box that a mock catalogue can contain."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from darkmap.errors import InputError
-from darkmap.io.chunks import require_same
-from darkmap.io.groups import read_groups
+from darkmap.io.groups import Subhaloes
 from darkmap.io.provenance import Provenance
-from darkmap.io.settings import LengthUnit
-from darkmap.io.snapshot import open_snapshot
-from darkmap.io.store import write_arrays
-from darkmap.simulate.abundance import FAINTEST
+from darkmap.io.store import Stored, read_arrays, read_document, write_arrays
+from darkmap.io.subhaloes import read_subhaloes
+from darkmap.local.inspection import open_box
+from darkmap.local.settings import Match
+from darkmap.simulate.abundance import FAINTEST, density_above
 
 
 def extract_galaxies(
     *,
-    groups: Path,
-    snapshot: Path,
+    manifest: Path,
     output: Path,
     provenance: Provenance,
-    length_unit: LengthUnit | None = None,
+    match: Match | None = None,
+    reference: Path | None = None,
 ) -> None:
-    """Store the galaxies brighter than `FAINTEST`, after checking that they belong to the snapshot."""
-    source = open_snapshot(snapshot, length_unit=length_unit)
-    found = read_groups(groups, length_unit=length_unit)
-    require_same(groups, found.frame.identity(), snapshot, source.frame.identity())
+    """Store the galaxies brighter than `FAINTEST`, after matching them to the galaxies `reference` if asked."""
+    files, source = read_document(manifest), open_box(manifest)
+    found = read_subhaloes(Path(files["groups"]), source, files["length_unit"])
+    if match and reference:
+        found = matched(found, read_arrays(reference), match.by)
     kept = np.flatnonzero(found.magnitude < FAINTEST)
     if not len(kept):
         raise InputError(
-            f"{groups} has no galaxy brighter than M_B = {FAINTEST:g}. It needs stellar photometry."
+            f"{files['groups']} has no galaxy brighter than M_B = {FAINTEST:g}. A box without magnitudes needs "
+            "the setting match, by stellar_mass or halo_mass."
         )
     kept = kept[np.argsort(found.position[kept, 0], kind="stable")]  # neighbours are then found in runs
-    columns = ("position", "velocity", "stellar_mass", "magnitude", "central", "genuine")
-    values = {name: getattr(found, name)[kept] for name in columns}
+    values = {
+        name: getattr(found, name)[kept].astype(np.float32)
+        for name in ("position", "velocity", "stellar_mass", "magnitude")
+    }
+    values |= {"central": found.central[kept], "genuine": found.genuine[kept]}
     scalars = {"box": found.frame.box, "h": found.frame.h}
     write_arrays(output, values | scalars, provenance | {"simulation": source.name})
+
+
+def matched(found: Subhaloes, reference: Stored, by: str) -> Subhaloes:
+    """Give subhaloes the reference's values at the same rank per volume, so every cut has its number density."""
+
+    def values_like(ranked: np.ndarray, values: np.ndarray, absent: float) -> np.ndarray:
+        """Return `values`, largest first, at the ranks of the positive `ranked`."""
+        place = (density_above(ranked, found.frame.box**3) * reference["box"] ** 3).astype(int)
+        listed = (place < len(values)) & (ranked > 0)
+        return np.where(listed, np.sort(values)[::-1].take(place, mode="clip"), absent)
+
+    light = 10 ** (-0.4 * found.magnitude.astype(float))
+    ranked = {"luminosity": light, "stellar_mass": found.stellar_mass, "halo_mass": found.mass}[by]
+    found = replace(found, magnitude=-values_like(ranked, -reference["magnitude"], -np.inf))
+    if by == "stellar_mass":
+        return found
+    ranked = found.mass if by == "halo_mass" else found.stellar_mass
+    return replace(found, stellar_mass=values_like(ranked, reference["stellar_mass"], 0.0))

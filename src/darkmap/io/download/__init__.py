@@ -1,0 +1,1 @@
+"""Fetching public simulations and catalogues."""
