@@ -1,12 +1,15 @@
+import signal
+
 import numpy as np
 import pytest
 
 from darkmap.errors import InputError
 from darkmap.learn.backend import keras
 from darkmap.learn.checkpoints import Checkpoints
+from darkmap.learn.learner import Learner
 from darkmap.learn.schedules import learning_rate
 from darkmap.learn.settings import Training
-from darkmap.learn.training import fit
+from darkmap.learn.training import fit, range_test
 
 SLOPES = np.float32([[2], [-1], [0.5]])
 
@@ -16,10 +19,13 @@ def batch_at(step):
     return inputs, inputs @ SLOPES
 
 
+def linear():
+    return keras.Sequential([keras.Input((3,)), keras.layers.Dense(1)])
+
+
 def train(checkpoints, settings, batches=batch_at, validation=lambda: [batch_at(10**6)]):
-    keras.utils.set_random_seed(0)
-    network = keras.Sequential([keras.Input((3,)), keras.layers.Dense(1)])
-    return network, fit(network, keras.losses.mean_squared_error, batches, validation, settings, checkpoints)
+    learner = Learner(linear, keras.losses.mean_squared_error, settings, 0)
+    return learner.network, fit(learner, batches, validation, checkpoints)
 
 
 def test_the_triangle_is_the_papers_equation_13():
@@ -63,6 +69,29 @@ def test_an_interrupted_run_ends_like_an_unbroken_one(tmp_path, provenance):
     assert asked.count(0) == 1
     np.testing.assert_equal(resumed.get_weights(), unbroken.get_weights())
     assert [row["training_loss"] for row in history] == [row["training_loss"] for row in expected]
+
+
+def test_sigterm_saves_the_very_step_and_exits(tmp_path, provenance):
+    settings, checkpoints = Training(epochs=1, steps_per_epoch=40), Checkpoints(tmp_path / "a", provenance)
+
+    def terminating(step):
+        if step == 20:
+            signal.raise_signal(signal.SIGTERM)
+        return batch_at(step)
+
+    with pytest.raises(SystemExit, match="143"):
+        train(checkpoints, settings, terminating)
+    assert 15 < checkpoints.restore("state", [])["step"] < 25
+    unbroken = train(Checkpoints(tmp_path / "b", provenance), settings)[0]
+    np.testing.assert_equal(train(checkpoints, settings)[0].get_weights(), unbroken.get_weights())
+
+
+def test_the_range_test_is_flat_then_falls_then_rises():
+    learner = Learner(linear, keras.losses.mean_squared_error, Training(), 0)
+    losses = range_test(learner, lambda step: batch_at(0), np.geomspace(1e-9, 1e3, 300))
+    assert losses[60] == pytest.approx(losses[0], rel=1e-3)
+    assert min(losses) < losses[0] / 20
+    assert max(losses[-10:]) > 100 * min(losses)
 
 
 def test_other_settings_or_data_find_no_checkpoint(tmp_path, provenance):

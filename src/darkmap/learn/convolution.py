@@ -4,7 +4,8 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any
 
-from darkmap.learn.backend import keras, on_tensorflow_cpu, ops
+from darkmap.learn.backend import keras, ops
+from darkmap.learn.devices import on_tensorflow_cpu
 
 Tensor = Any
 

@@ -9,6 +9,11 @@ from darkmap.settings import Settings
 Checkpoint = Literal["min_validation", "min_training", "last"]
 
 
+def shared_by(batch_size: int, devices: int) -> int:
+    """Return the most of so many devices that get equal parts of a batch, and at least 1."""
+    return max(count for count in range(1, max(devices, 1) + 1) if batch_size % count == 0)
+
+
 class Training(Settings):
     """Adam, its learning rate, and how long it runs."""
 
@@ -25,6 +30,9 @@ class Training(Settings):
     """Mini-batches in one triangle."""
     clip_norm: float | None = Field(1.0, gt=0)
     """Limit on the norm of the whole gradient."""
+
+    precision: Literal["auto", "float32", "mixed_float16", "mixed_bfloat16"] = "auto"
+    """`auto` is mixed on a GPU and float32 on a CPU."""
 
     @model_validator(mode="after")
     def _rates_in_order(self) -> Self:

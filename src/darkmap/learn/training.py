@@ -2,22 +2,21 @@
 
 import logging
 import math
+import signal
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 import numpy as np
 
 from darkmap.errors import InputError
-from darkmap.learn.backend import keras, on_tensorflow_cpu
 from darkmap.learn.checkpoints import Checkpoints
+from darkmap.learn.learner import Batch, Learner
 from darkmap.learn.schedules import learning_rate
-from darkmap.learn.settings import Training
 from darkmap.progress import progress
 from darkmap.threads import prefetched, thread_count
 
-Batch = tuple[np.ndarray, np.ndarray]
 SAVE_INTERVAL = 600.0  # seconds of work that a kill can cost within an epoch
 
 log = logging.getLogger(__name__)
@@ -34,65 +33,82 @@ class Position:
 
 
 def fit(
-    network: keras.Model,
-    loss: Callable[[Any, Any], Any],
+    learner: Learner,
     batch_at: Callable[[int], Batch],
     validation: Callable[[], Iterable[Batch]],
-    settings: Training,
     checkpoints: Checkpoints,
 ) -> list[dict[str, float]]:
     """Train, or resume, and return a row of history for each epoch.
 
-    `checkpoints` then holds the weights named min_validation, min_training and last.
+    `checkpoints` then holds the weights named min_validation, min_training and last. On SIGTERM, which
+    Slurm sends at the time limit, the state is saved after the current step and the process exits.
     """
-    optimizer = keras.optimizers.Adam(
-        settings.learning_rate, epsilon=1e-7, global_clipnorm=settings.clip_norm
-    )
-    network.compile(optimizer, loss, jit_compile=not on_tensorflow_cpu())
-    network.optimizer.build(network.trainable_variables)
-    state = [*network.variables, *network.optimizer.variables]
-    position = Position()
+    settings, position = learner.settings, Position()
     if checkpoints.has("state"):
-        position = Position(**checkpoints.restore("state", state))
+        position = Position(**checkpoints.restore("state", learner.state))
         log.info("Resuming at step %d of %d", position.step, settings.steps)
 
-    batches = prefetched(batch_at, range(position.step, settings.steps), workers=max(thread_count() // 2, 1))
     saved = clock = time.monotonic()
-    for inputs, targets in progress(batches, "training steps", settings.steps, done=position.step):
-        network.optimizer.learning_rate = learning_rate(settings, position.step)
-        position.loss_sum += float(network.train_on_batch(inputs, targets))
-        position.step += 1
-        position.seconds += time.monotonic() - clock
-        if not math.isfinite(position.loss_sum):
-            raise InputError(f"The loss diverged at step {position.step}. Lower training.learning_rate.")
-        epoch_ended = position.step % settings.steps_per_epoch == 0
-        if epoch_ended:
-            _end_epoch(network, validation, settings, position, checkpoints)
-        if epoch_ended or time.monotonic() - saved > SAVE_INTERVAL:
-            checkpoints.save("state", state, asdict(position))
-            saved = time.monotonic()
-        clock = time.monotonic()
-    checkpoints.save("last", network.weights)
+    with _deferred(signal.SIGTERM) as terminated:
+        for batch in _batches(batch_at, position.step, settings.steps):
+            position.loss_sum += learner.step(batch, learning_rate(settings, position.step))
+            position.step += 1
+            position.seconds += time.monotonic() - clock
+            if not math.isfinite(position.loss_sum):
+                raise InputError(f"The loss diverged at step {position.step}. Lower training.learning_rate.")
+            epoch_ended = position.step % settings.steps_per_epoch == 0
+            if epoch_ended:
+                _end_epoch(learner, validation, position, checkpoints)
+            stopping = bool(terminated)
+            if epoch_ended or stopping or time.monotonic() - saved > SAVE_INTERVAL:
+                checkpoints.save("state", learner.state, asdict(position))
+                saved = time.monotonic()
+            if stopping:
+                log.info("Stopped at step %d. A rerun resumes there.", position.step)
+                raise SystemExit(128 + signal.SIGTERM)
+            clock = time.monotonic()
+    checkpoints.save("last", learner.network.weights)
     return position.history
 
 
+def range_test(learner: Learner, batch_at: Callable[[int], Batch], rates: np.ndarray) -> list[float]:
+    """Take a step at each of a rising series of learning rates, and return the losses until one diverges."""
+    losses = []
+    for batch, rate in zip(_batches(batch_at, 0, len(rates)), rates):
+        if not math.isfinite(loss := learner.step(batch, float(rate))):
+            break
+        losses.append(loss)
+    return losses
+
+
+def _batches(batch_at: Callable[[int], Batch], first: int, stop: int) -> Iterator[Batch]:
+    made = prefetched(batch_at, range(first, stop), workers=max(thread_count() // 2, 1))
+    return progress(made, "training steps", stop, done=first)
+
+
+@contextmanager
+def _deferred(number: signal.Signals) -> Iterator[list[int]]:
+    """Yield a list that collects the signal, in place of its usual effect."""
+    received: list[int] = []
+    usual = signal.signal(number, lambda caught, _: received.append(caught))
+    try:
+        yield received
+    finally:
+        signal.signal(number, usual)
+
+
 def _end_epoch(
-    network: keras.Model,
-    validation: Callable[[], Iterable[Batch]],
-    settings: Training,
-    position: Position,
-    checkpoints: Checkpoints,
+    learner: Learner, validation: Callable[[], Iterable[Batch]], position: Position, checkpoints: Checkpoints
 ) -> None:
-    losses, sizes = zip(*((float(network.test_on_batch(x, y)), len(x)) for x, y in validation()))
     row = {
         "epoch": len(position.history) + 1,
-        "training_loss": position.loss_sum / settings.steps_per_epoch,
-        "validation_loss": float(np.average(losses, weights=sizes)),
+        "training_loss": position.loss_sum / learner.settings.steps_per_epoch,
+        "validation_loss": learner.evaluate(validation()),
         "seconds": position.seconds,
     }
     for kind in ("training", "validation"):
-        if all(row[f"{kind}_loss"] < earlier[f"{kind}_loss"] for earlier in position.history):
-            checkpoints.save(f"min_{kind}", network.weights)
+        if not any(earlier[f"{kind}_loss"] <= row[f"{kind}_loss"] for earlier in position.history):
+            checkpoints.save(f"min_{kind}", learner.network.weights)
     position.history.append(row)
     position.loss_sum = 0.0
     log.info("epoch %(epoch)d: training loss %(training_loss).5g, validation loss %(validation_loss).5g", row)

@@ -1,0 +1,57 @@
+"""A network with its loss and optimiser, ready to take steps."""
+
+import logging
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from darkmap.learn.backend import keras
+from darkmap.learn.devices import Replicas, gpus, on_tensorflow_cpu, precision_policy
+from darkmap.learn.settings import Training
+
+Batch = tuple[np.ndarray, np.ndarray]
+
+log = logging.getLogger(__name__)
+
+
+class Learner:
+    """Trains on all of the job's GPUs, or on the named `devices`."""
+
+    def __init__(
+        self,
+        build: Callable[[], keras.Model],
+        loss: Callable[[Any, Any], Any],
+        settings: Training,
+        seed: int,
+        devices: list[str] | None = None,
+    ) -> None:
+        self.settings = settings
+        self.replicas = Replicas(settings.batch_size, gpus() if devices is None else devices)
+        policy, default = precision_policy(settings.precision), keras.config.dtype_policy()
+        log.info("Training in %s on %s", policy, ", ".join(self.replicas.devices) or "the CPU")
+        keras.utils.set_random_seed(seed)
+        keras.config.set_dtype_policy(policy)
+        try:
+            with self.replicas.scope():
+                self.network = build()
+                adam = keras.optimizers.Adam(
+                    settings.learning_rate, epsilon=1e-7, global_clipnorm=settings.clip_norm
+                )
+                optimizer = keras.optimizers.LossScaleOptimizer(adam) if policy == "mixed_float16" else adam
+                xla = not on_tensorflow_cpu() and not self.replicas.strategy
+                self.network.compile(optimizer, loss, jit_compile=xla, auto_scale_loss=False)
+                optimizer.build(self.network.trainable_variables)
+        finally:
+            keras.config.set_dtype_policy(default)
+        self.state = [*self.network.variables, *optimizer.variables]
+
+    def step(self, batch: Batch, rate: float) -> float:
+        """Train on one batch, and return its loss."""
+        self.network.optimizer.learning_rate = rate
+        return self.replicas.train(self.network, *batch)
+
+    def evaluate(self, batches: Iterable[Batch]) -> float:
+        """Return the mean loss over all samples."""
+        losses, sizes = zip(*((float(self.network.test_on_batch(x, y)), len(x)) for x, y in batches))
+        return float(np.average(losses, weights=sizes))
