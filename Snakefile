@@ -1,16 +1,21 @@
-"""darkmap: from simulations and a galaxy catalogue to maps of the local dark matter."""
+# darkmap: from simulations and a galaxy catalogue to maps of the local dark matter.
 
+import os
 import sys
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 from snakemake.utils import min_version
 
-from darkmap.config import load_config
-from darkmap.errors import InputError
-
 min_version("9.27")
 ROOT = Path(workflow.basedir)
+# A checkout runs its own code, so a launcher needs only Snakemake and a conda environment only the dependencies.
+if (ROOT / "src/darkmap").is_dir():
+    sys.path.insert(0, str(ROOT / "src"))
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")])))
+
+from darkmap.config import load_config
+from darkmap.errors import InputError
 
 # Another config file starts from the defaults, and does not inherit the quickstart's boxes and models.
 if not workflow.config_settings.configfiles:
@@ -25,18 +30,25 @@ except InputError as error:
 
 
 include: "rules/common.smk"
-include: "rules/simulations.smk"
-include: "rules/catalog.smk"
-include: "rules/training.smk"
-include: "rules/maps.smk"
+
+
+if not SETTINGS.archived:
+
+    include: "rules/resources.smk"
+    include: "rules/downloads.smk"
+    include: "rules/simulations.smk"
+    include: "rules/catalog.smk"
+    include: "rules/training.smk"
+    include: "rules/maps.smk"
+
+
 include: "rules/tables.smk"
 include: "rules/figures.smk"
+include: "rules/archive.smk"
 
 
 rule local:
     """The dark matter around the Milky Way: maps, tables and figures."""
     default_target: True
     input:
-        rules.metrics.output,
-        TABLES,
-        FIGURES,
+        [rule.output for rule in RESULT_RULES],

@@ -1,7 +1,7 @@
 # The quickstart. README.md beside this file lists every key.
 name: quickstart  # outputs go to results/quickstart
 seed: 1
-catalog: mock  # or the path of a galaxy catalogue
+catalog: mock  # or cf3, cf4 or the path of a galaxy catalogue
 
 # Three boxes of the built-in universe. Sides are in Mpc/h.
 simulations:
@@ -18,9 +18,10 @@ local:
       recipe: survey
     noVpec: {like: fiducial, inputs: {velocities: false}}
     diffH0: {like: fiducial, h: 0.6777}
-    # The published method, narrowed to train for as long as the fiducial model.
+    # The published method, narrowed to train for as long as the fiducial model, and tuned on validation cubes.
     paper:
       recipe: paper
       checkpoint: min_validation
+      inputs: {velocity_unit: 1000}
       network: {width: 8}
-      training: {epochs: 10, steps_per_epoch: 70, batch_size: 2}
+      training: {epochs: 10, steps_per_epoch: 70, batch_size: 2, learning_rate: 0.004}

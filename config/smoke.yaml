@@ -1,7 +1,7 @@
 # Every stage at a tiny size, for tests. Its maps mean nothing.
 name: smoke
 simulations:
-  train: {seed: 1, box: 50, particles: 48, steps: 5}
+  train: {seed: 1, box: 50, particles: 48, steps: 5, grid_jobs: 2}
   validation: {seed: 2, box: 40, particles: 32, steps: 5}
   test: {seed: 3, box: 40, particles: 32, steps: 5}
 local:
@@ -10,6 +10,7 @@ local:
   sky: {nside: 16}
   realizations: 6
   realization_jobs: 2
+  range_test_steps: 12
   models:
     fiducial:
       network: {width: 4, depth: 2}

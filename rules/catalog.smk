@@ -1,18 +1,16 @@
 # The catalogue to be mapped, and the model of its selection and errors.
 
-CATALOG = f"{OUT}/catalog.ecsv"
-TRUTH = f"{OUT}/truth/density.fits" if MOCK else []
-
 
 rule survey:
     """Fit the catalogue's selection and distance errors. The mock has those of Cosmicflows-3."""
     input:
-        galaxies=galaxies_of("fiducial", "train"),
+        galaxies=split_files("fiducial", "train")[0],
         catalog=[] if MOCK else CATALOG,
     output:
         output=f"{OUT}/survey.json",
     log:
         f"{LOGS}/survey.log",
+    localrule: True
     conda:
         CONDA
     params:
@@ -34,6 +32,7 @@ if MOCK:
             truth=TRUTH,
         log:
             f"{LOGS}/mock_catalog.log",
+        localrule: True
         conda:
             CONDA
         params:
@@ -49,6 +48,7 @@ if MOCK:
             output=f"{OUT}/truth/sky.fits",
         log:
             f"{LOGS}/true_sky.log",
+        localrule: True
         conda:
             CONDA
         params:
@@ -62,16 +62,17 @@ else:
     rule catalog:
         """Read the user's catalogue. It runs first, so that a bad file costs no time."""
         input:
-            source=SETTINGS.catalog,
+            catalog_sources()[1],
         output:
             output=CATALOG,
         log:
             f"{LOGS}/catalog.log",
         priority: 100
+        localrule: True
         conda:
             CONDA
         params:
-            settings=catalog_cuts(),
+            settings=catalog_sources()[0] | catalog_cuts(),
             code=code("catalog"),
         script:
             "../workflow/scripts/catalog.py"

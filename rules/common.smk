@@ -1,15 +1,11 @@
 # Paths and look-ups that several stages share.
 
 from darkmap.code_digest import code_digest
+from darkmap.config import BoxOnDisk, PublicBox
+from darkmap.io.settings import CATALOG_FILES, CATALOG_TITLES
 from darkmap.local import plan
 from darkmap.settings import NAME_PATTERN
 from darkmap.simulate.settings import Universe
-
-RUN = f"results/{SETTINGS.name}"
-OUT = f"{RUN}/local"
-LOGS = f"{RUN}/logs"
-TIMINGS = f"{RUN}/benchmarks"
-CONDA = str(ROOT / "envs/darkmap.yaml")
 
 LOCAL = SETTINGS.local
 MODELS = LOCAL.models
@@ -18,13 +14,26 @@ MOCK = SETTINGS.catalog == "mock"
 MAPPED = plan.mapped_models(LOCAL)
 TESTS = plan.tests(LOCAL)
 
+RUN = f"results/{SETTINGS.name}"
+OUT = f"{RUN}/local"
+LOGS = f"{RUN}/logs"
+TIMINGS = f"{RUN}/benchmarks"
+BOX = f"{RUN}/simulations/{{simulation}}"
+MAPS = f"{OUT}/maps/{{model}}"
+SCORE = f"{OUT}/scores/{{model}}/on_{{test}}"
+CATALOG = f"{OUT}/catalog.ecsv"
+TRUTH = f"{OUT}/truth/density.fits" if MOCK else []
+CONDA = str(ROOT / "envs" / ("darkmap-gpu.yaml" if SETTINGS.cluster.environment == "gpu" else "darkmap.yaml"))
+
 
 wildcard_constraints:
     model=NAME_PATTERN,
     test=NAME_PATTERN,
     simulation=NAME_PATTERN,
+    name=NAME_PATTERN,
     split="train|validation|test",
     scheme="ngp|cic",
+    voxel=r"[\d.]+",
     job=r"\d+",
 
 
@@ -38,39 +47,53 @@ def of_model(read, wildcard="model"):
     return lambda wildcards: read(MODELS[wildcards[wildcard]])
 
 
-def simulation_files(name):
+def of_box(read):
+    """Return a function of the wildcards that reads from their simulation's settings."""
+    return lambda wildcards: read(SETTINGS.simulations[wildcards.simulation])
+
+
+def receipt(name):
+    return f"{SETTINGS.downloads}/{name}/receipt.json"
+
+
+def box_files(wildcards):
     """Return a box's snapshot and group catalogue. The built-in boxes have the layout of TNG."""
-    box = SETTINGS.simulations[name]
+    box = SETTINGS.simulations[wildcards.simulation]
     if isinstance(box, Universe):
-        output = f"{RUN}/simulations/{name}/output"
-        return {"snapshot": f"{output}/snapdir_099", "groups": f"{output}/groups_099"}
-    return {"snapshot": str(box.snapshot), "groups": str(box.groups)}
+        paths = [f"{BOX}/output/{kind}_099".format(**wildcards) for kind in ("snapdir", "groups")]
+    else:
+        paths = (box.snapshot, box.groups) if isinstance(box, BoxOnDisk) else box.paths(SETTINGS.downloads)
+    return dict(zip(("snapshot", "groups"), map(str, paths)))
 
 
-def length_unit(wildcards):
-    return getattr(SETTINGS.simulations[wildcards.simulation], "length_unit", None)
+def box_inputs(wildcards):
+    box = SETTINGS.simulations[wildcards.simulation]
+    return receipt(box.download) if isinstance(box, PublicBox) else list(box_files(wildcards).values())
 
 
-def galaxies_of(model, split):
-    return f"{RUN}/simulations/{getattr(MODELS[model].splits, split)}/galaxies.h5"
+def catalog_sources():
+    """Return the settings that name the catalogue and its table of magnitudes, and the files to wait for."""
+    magnitudes = SETTINGS.magnitudes or ("kt2017" if SETTINGS.catalog == "cf4" else None)
+    given = {key: name for key, name in (("source", SETTINGS.catalog), ("join", magnitudes)) if name}
+    settings = {
+        key: f"{SETTINGS.downloads}/{CATALOG_FILES[name]}" if name in CATALOG_FILES else name
+        for key, name in given.items()
+    }
+    if set(given.values()) & set(CATALOG_FILES):
+        titles = (CATALOG_TITLES.get(name, Path(name).name) for name in given.values())
+        settings["label"] = " with magnitudes from ".join(titles)
+    return settings, [receipt(name) if name in CATALOG_FILES else name for name in given.values()]
+
+
+def catalog_cuts():
+    return {"side": FIDUCIAL.cube.side, **FIDUCIAL.plain("h", "targets")}
 
 
 def split_files(model, split):
     """Return the galaxies, grid and subcubes from which a split's mocks are drawn."""
-    cube, box = MODELS[model].cube, getattr(MODELS[model].splits, split)
-    return [
-        galaxies_of(model, split),
-        f"{RUN}/simulations/{box}/grid_{cube.scheme}_{cube.side / cube.cells}.h5",
-        f"{OUT}/subcubes/{model}/{split}.h5",
-    ]
-
-
-def survey_of(model):
-    return f"{OUT}/survey.json" if MODELS[model].mocks == "survey" else []
-
-
-def network_of(wildcards):
-    return f"{OUT}/models/{plan.network_of(LOCAL, wildcards.model)}"
+    cube, box = MODELS[model].cube, BOX.format(simulation=getattr(MODELS[model].splits, split))
+    grid = f"{box}/grid_{cube.scheme}_{cube.side / cube.cells}.h5"
+    return [f"{box}/galaxies.h5", grid, f"{OUT}/subcubes/{model}/{split}.h5"]
 
 
 def subcube_settings(wildcards):
@@ -87,8 +110,22 @@ def subcube_settings(wildcards):
     }
 
 
-def catalog_cuts():
-    return {"side": FIDUCIAL.cube.side, **FIDUCIAL.plain("h", "targets")}
+def survey_of(model):
+    return f"{OUT}/survey.json" if MODELS[model].mocks == "survey" else []
+
+
+def network_of(model):
+    return f"{OUT}/models/{plan.network_of(LOCAL, model)}"
+
+
+def map_of(model, name):
+    """Return one of a model's map files. Models that differ only in their test cubes share them."""
+    same = (
+        other
+        for other in MAPPED
+        if (network_of(other), MODELS[other].h) == (network_of(model), MODELS[model].h)
+    )
+    return f"{MAPS}/{name}".format(model=next(same))
 
 
 def realization_edge(job):

@@ -1,20 +1,110 @@
-# Each figure is one rule over saved data.
+# Each figure is one rule over saved data, numbered as in Hong et al. (2021).
 
-FIDUCIAL_MAPS = MAPS.format(model="fiducial")
-# Beside a mock's sky stands its truth, and beside the real sky the last comparison model.
-BESIDE = {"Truth": f"{OUT}/truth/sky.fits"} if MOCK else dict(zip(MAPPED[1:][-1:], SKIES[-1:]))
+SHOWN = plan.shown(LOCAL, truth=MOCK)
+EXAMPLES = list(dict.fromkeys(["fiducial", *SHOWN["example"]]))
+SCORED = [index for index, (model, _) in enumerate(TESTS) if model in ("fiducial", *SHOWN["performance"])]
+BESIDE = {"Truth": f"{OUT}/truth/sky.fits"} if MOCK else {}
+BESIDE |= {model: map_of(model, "sky.fits") for model in SHOWN["sky"]}
 
 
-rule slices_figure:
-    """Draw supergalactic slices through a model's map."""
+rule figure1:
+    """Draw the fiducial network."""
     input:
-        prediction=rules.predict.output.output,
-        flow=rules.products.output.flow,
+        model=network_of("fiducial"),
+    output:
+        outputs=drawn("architecture"),
+    log:
+        f"{LOGS}/figures/architecture.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        code=code("figures/architecture"),
+    script:
+        "../workflow/scripts/figures/architecture.py"
+
+
+rule figure2:
+    """Draw the learning-rate range test."""
+    input:
+        scan=f"{OUT}/range_test.json",
+    output:
+        outputs=drawn("range_test"),
+    log:
+        f"{LOGS}/figures/range_test.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        code=code("figures/range_test"),
+    script:
+        "../workflow/scripts/figures/range_test.py"
+
+
+rule figure3:
+    """Draw the losses of each training."""
+    input:
+        models=NETWORKS,
+    output:
+        outputs=drawn("history"),
+    log:
+        f"{LOGS}/figures/history.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        code=code("figures/history"),
+    script:
+        "../workflow/scripts/figures/history.py"
+
+
+rule figure4:
+    """Draw one test cube."""
+    input:
+        examples=[f"{SCORE}.h5".format(model=model, test="fiducial") for model in EXAMPLES],
+    output:
+        outputs=drawn("example"),
+    log:
+        f"{LOGS}/figures/example.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        titles=EXAMPLES,
+        code=code("figures/example"),
+    script:
+        "../workflow/scripts/figures/example.py"
+
+
+rule figure5:
+    """Draw predictions against the truth on test cubes."""
+    input:
+        scores=[SCORES[index] for index in SCORED],
+    output:
+        outputs=drawn("performance"),
+    log:
+        f"{LOGS}/figures/performance.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        titles=["{}, on {} mocks".format(*SCORE_LABELS[index]) for index in SCORED],
+        code=code("figures/performance"),
+    script:
+        "../workflow/scripts/figures/performance.py"
+
+
+rule figure6:
+    """Draw supergalactic slices through the map."""
+    input:
+        prediction=map_of("fiducial", "prediction.h5"),
+        flow=map_of("fiducial", "flow.fits"),
         truth=TRUTH,
     output:
-        outputs=drawn("slices_{model}"),
+        outputs=drawn("slices"),
     log:
-        f"{LOGS}/figures/slices_{{model}}.log",
+        f"{LOGS}/figures/slices.log",
+    localrule: True
     conda:
         CONDA
     params:
@@ -23,16 +113,17 @@ rule slices_figure:
         "../workflow/scripts/figures/slices.py"
 
 
-rule sky_figure:
+rule figure7:
     """Draw the column densities of the shells."""
     input:
-        prediction=f"{FIDUCIAL_MAPS}/prediction.h5",
+        prediction=map_of("fiducial", "prediction.h5"),
         columns=SKIES[0],
         beside=list(BESIDE.values()),
     output:
         outputs=drawn("sky"),
     log:
         f"{LOGS}/figures/sky.log",
+    localrule: True
     conda:
         CONDA
     params:
@@ -43,31 +134,15 @@ rule sky_figure:
         "../workflow/scripts/figures/sky.py"
 
 
-rule sky_statistics_figure:
-    """Draw the shells' statistics over the realizations."""
-    input:
-        columns=SKIES[0],
-        summary=f"{FIDUCIAL_MAPS}/summary.json",
-    output:
-        outputs=drawn("sky_statistics"),
-    log:
-        f"{LOGS}/figures/sky_statistics.log",
-    conda:
-        CONDA
-    params:
-        code=code("figures/sky_statistics"),
-    script:
-        "../workflow/scripts/figures/sky_statistics.py"
-
-
-rule covariance_figure:
+rule figure8:
     """Draw the angular covariance."""
     input:
-        summary=f"{FIDUCIAL_MAPS}/summary.json",
+        summary=map_of("fiducial", "summary.json"),
     output:
         outputs=drawn("covariance"),
     log:
         f"{LOGS}/figures/covariance.log",
+    localrule: True
     conda:
         CONDA
     params:
@@ -76,40 +151,21 @@ rule covariance_figure:
         "../workflow/scripts/figures/covariance.py"
 
 
-rule history_figure:
-    """Draw the losses of each training."""
+rule figure9:
+    """Draw the shells' statistics over the realizations, and their systematics."""
     input:
-        models=NETWORKS,
+        columns=SKIES[0],
+        summary=map_of("fiducial", "summary.json"),
+        others=[map_of(model, "sky.fits") for model in SHOWN["systematics"]],
     output:
-        outputs=drawn("history"),
+        outputs=drawn("sky_statistics"),
     log:
-        f"{LOGS}/figures/history.log",
+        f"{LOGS}/figures/sky_statistics.log",
+    localrule: True
     conda:
         CONDA
     params:
-        code=code("figures/history"),
+        titles=list(SHOWN["systematics"]),
+        code=code("figures/sky_statistics"),
     script:
-        "../workflow/scripts/figures/history.py"
-
-
-rule performance_figure:
-    """Draw predictions against the truth on test cubes."""
-    input:
-        scores=SCORES,
-    output:
-        outputs=drawn("performance"),
-    log:
-        f"{LOGS}/figures/performance.log",
-    conda:
-        CONDA
-    params:
-        titles=[f"{model}, on {mocks} mocks" for model, mocks in SCORE_LABELS],
-        code=code("figures/performance"),
-    script:
-        "../workflow/scripts/figures/performance.py"
-
-
-FIGURES = [
-    drawn(name)
-    for name in ("slices_fiducial", "sky", "sky_statistics", "covariance", "history", "performance")
-]
+        "../workflow/scripts/figures/sky_statistics.py"

@@ -1,13 +1,12 @@
 # From a trained network and the catalogue to the maps.
 
-MAPS = f"{OUT}/maps/{{model}}"
 REALIZATIONS = f"{OUT}/realizations/{{job}}.h5"
 
 
 rule predict:
     """Predict from the catalogue as published."""
     input:
-        model=network_of,
+        model=lambda w: network_of(w.model),
         catalog=CATALOG,
     output:
         output=f"{MAPS}/prediction.h5",
@@ -15,6 +14,9 @@ rule predict:
         f"{LOGS}/predict/{{model}}.log",
     conda:
         CONDA
+    resources:
+        mem_mb=PREDICT[0],
+        runtime=PREDICT[1],
     params:
         h=of_model(lambda model: model.h),
         code=code("predict"),
@@ -25,7 +27,7 @@ rule predict:
 rule realize:
     """Redraw the distance moduli many times, and accumulate the fiducial model's maps."""
     input:
-        model=f"{OUT}/models/{plan.network_of(LOCAL, 'fiducial')}",
+        model=network_of("fiducial"),
         catalog=CATALOG,
     output:
         output=REALIZATIONS,
@@ -37,6 +39,10 @@ rule realize:
     conda:
         CONDA
     threads: NETWORK_THREADS
+    resources:
+        mem_mb=REALIZE[0],
+        runtime=REALIZE[1],
+        gpu=ANY_GPU,
     params:
         h=FIDUCIAL.h,
         first=lambda w: realization_edge(w.job),
@@ -52,10 +58,8 @@ rule products:
     """Write the density, the flow and the sky maps."""
     input:
         prediction=rules.predict.output.output,
-        realizations=branch(
-            lambda w: w.model == "fiducial",
-            then=expand(REALIZATIONS, job=range(LOCAL.realization_jobs)),
-            otherwise=[],
+        realizations=lambda w: expand(
+            REALIZATIONS, job=range(LOCAL.realization_jobs * (w.model == "fiducial"))
         ),
     output:
         density=f"{MAPS}/density.fits",
@@ -64,6 +68,7 @@ rule products:
         summary=f"{MAPS}/summary.json",
     log:
         f"{LOGS}/products/{{model}}.log",
+    localrule: True
     conda:
         CONDA
     params:

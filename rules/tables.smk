@@ -1,20 +1,40 @@
 # The run's numbers.
 
-SCORES = [f"{OUT}/scores/{model}/on_{test}.json" for model, test in TESTS]
+SCORES = [f"{SCORE}.json".format(model=model, test=test) for model, test in TESTS]
 SCORE_LABELS = [[model, MODELS[test].mocks] for model, test in TESTS]
-SKIES = expand(rules.products.output.columns, model=MAPPED)
-NETWORKS = expand(rules.train.output.output, model=plan.trained_models(LOCAL))
+SKIES = [map_of(model, "sky.fits") for model in MAPPED]
+NETWORKS = [network_of(model) for model in plan.trained_models(LOCAL)]
+
+
+rule table1:
+    """Describe the models."""
+    input:
+        networks=[network_of(model) for model in MODELS],
+    output:
+        csv=f"{OUT}/tables/table1.csv",
+        latex=f"{OUT}/tables/table1.tex",
+    log:
+        f"{LOGS}/table1.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        models=LOCAL.plain()["models"],
+        code=code("table1"),
+    script:
+        "../workflow/scripts/table1.py"
 
 
 rule table2:
     """Tabulate the scores on test cubes."""
     input:
-        scores=[*SCORES, *rules.baseline.output],
+        scores=[*SCORES, f"{OUT}/scores/smoothed_counts.json"],
     output:
         csv=f"{OUT}/tables/table2.csv",
         latex=f"{OUT}/tables/table2.tex",
     log:
         f"{LOGS}/table2.log",
+    localrule: True
     conda:
         CONDA
     params:
@@ -34,6 +54,7 @@ rule table3:
         latex=f"{OUT}/tables/table3.tex",
     log:
         f"{LOGS}/table3.log",
+    localrule: True
     conda:
         CONDA
     params:
@@ -49,12 +70,13 @@ rule metrics:
     input:
         models=NETWORKS,
         scores=rules.table2.input.scores,
-        maps=expand(rules.products.output.summary, model=MAPPED),
+        maps=[map_of(model, "summary.json") for model in MAPPED],
         skies=SKIES,
     output:
         output=f"{OUT}/metrics.json",
     log:
         f"{LOGS}/metrics.log",
+    localrule: True
     conda:
         CONDA
     params:
@@ -62,6 +84,3 @@ rule metrics:
         code=code("metrics"),
     script:
         "../workflow/scripts/metrics.py"
-
-
-TABLES = [*rules.table2.output, *rules.table3.output]

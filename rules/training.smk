@@ -1,8 +1,5 @@
 # Training, and scores on test cubes.
 
-# On a laptop, two networks side by side use the cores better than one after the other.
-NETWORK_THREADS = max(min((workflow.resource_settings.cores or 16) // 2, 8), 1)
-
 
 rule train:
     """Train a network on mocks drawn on the fly. A rerun resumes it."""
@@ -20,6 +17,10 @@ rule train:
     conda:
         CONDA
     threads: NETWORK_THREADS
+    resources:
+        mem_mb=TRAIN[0],
+        runtime=TRAIN[1],
+        gpu=of_model(training_gpus),
     params:
         method=of_model(lambda model: model.method()),
         seed=SETTINGS.seed,
@@ -28,14 +29,40 @@ rule train:
         "../workflow/scripts/train.py"
 
 
+rule range_test:
+    """Raise the fiducial network's learning rate step by step, and record its loss."""
+    input:
+        train=split_files("fiducial", "train"),
+        survey=survey_of("fiducial"),
+    output:
+        output=f"{OUT}/range_test.json",
+    log:
+        f"{LOGS}/range_test.log",
+    conda:
+        CONDA
+    threads: NETWORK_THREADS
+    resources:
+        mem_mb=RANGE_TEST[0],
+        runtime=RANGE_TEST[1],
+        gpu=training_gpus(FIDUCIAL),
+    params:
+        method=FIDUCIAL.method(),
+        steps=LOCAL.range_test_steps,
+        seed=SETTINGS.seed,
+        code=code("range_test"),
+    script:
+        "../workflow/scripts/range_test.py"
+
+
 rule score:
     """Score a model on the test cubes and mocks of itself or of another model."""
     input:
-        model=network_of,
+        model=lambda w: network_of(w.model),
         test=lambda w: split_files(w.test, "test"),
         survey=lambda w: survey_of(w.test),
     output:
-        output=f"{OUT}/scores/{{model}}/on_{{test}}.json",
+        output=f"{SCORE}.json",
+        example=f"{SCORE}.h5",
     log:
         f"{LOGS}/score/{{model}}_on_{{test}}.log",
     benchmark:
@@ -43,6 +70,10 @@ rule score:
     conda:
         CONDA
     threads: NETWORK_THREADS
+    resources:
+        mem_mb=SCORING[0],
+        runtime=SCORING[1],
+        gpu=ANY_GPU,
     params:
         drop_flagged=of_model(lambda model: model.targets.drop_flagged, "test"),
         code=code("score"),
@@ -62,6 +93,9 @@ rule baseline:
         f"{LOGS}/baseline.log",
     conda:
         CONDA
+    resources:
+        mem_mb=BASELINE[0],
+        runtime=BASELINE[1],
     params:
         targets=FIDUCIAL.targets.plain(),
         floor=FIDUCIAL.cube.floor,

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from darkmap.config import Config, load_config
 from darkmap.errors import InputError
 from darkmap.local import plan
+from darkmap.local.published import PERFORMANCE, SYSTEMATICS, counterpart
 from darkmap.settings import merge
 
 ROOT = Path(__file__).parents[1]
@@ -40,6 +41,13 @@ def test_the_defaults_are_the_quickstart():
         ("local: {models: {fiducial: {training: {learning_rate: .nan}}}}", "fiducial.training.learning_rate"),
         ("simulations: {test: {particles: 2}}", "simulations.test.particles"),
         ("simulations: {test: {seed: 1}}", "simulations.test has the seed or snapshot of simulations.train"),
+        ("simulations: {tng: {snapshot: x, groups: y}}", "simulations.tng.snapshot: x does not exist"),
+        ("simulations: {tng: {download: ../x}}", "simulations.tng.download"),
+        (
+            "simulations: {test: {match: {reference: test, by: halo_mass}}}",
+            "simulations.test.match.reference",
+        ),
+        ("local: {figures: {sky: [nobody]}}", "figures.sky names nobody"),
         ("simulations: {tng: {snapshot: x}}", "simulations.tng.groups: Field required"),
     ],
 )
@@ -58,12 +66,29 @@ def test_only_models_that_learn_differently_are_trained():
     local = load_config({}).local
     assert plan.trained_models(local) == ["fiducial", "noVpec", "paper"]
     assert plan.mapped_models(local) == ["fiducial", "noVpec", "diffH0", "paper"]
-    assert plan.tests(local) == [("fiducial",) * 2, ("noVpec",) * 2, ("paper",) * 2, ("paper", "fiducial")]
+    assert plan.tests(local) == [
+        ("fiducial",) * 2,
+        ("noVpec", "fiducial"),
+        ("paper",) * 2,
+        ("paper", "fiducial"),
+    ]
 
 
 def test_a_network_is_not_reused_for_a_test_in_its_own_training_box():
     local = changed("local: {models: {inside: {like: fiducial, splits: {test: train}}}}").local
     assert plan.network_of(local, "inside") == "inside"
+
+
+def test_the_papers_config_has_the_published_settings():
+    local = load_config(yaml.safe_load((ROOT / "config/hong2021.yaml").read_text())).local
+    large, small = local.models["fiducial"], local.models["TNG100"]
+    assert (large.cube.side / large.cube.cells, small.cube.side / small.cube.cells) == (0.3125, 0.3125)
+    assert (large.training.steps, large.training.batch_size, large.network.log_scale) == (400 * 157, 8, 5)
+    assert (small.training.steps, small.training.batch_size, small.network.log_scale) == (200 * 1728, 6, 4.5)
+    assert (large.network.width, large.symmetries, small.symmetries, large.h) == (128, 1, 24, 0.6777)
+    assert plan.network_of(local, "EAGLE-TNG100") == "TNG100"
+    assert set(plan.mapped_models(local)) == {"fiducial", *SYSTEMATICS}
+    assert {counterpart(model) for model, _ in plan.tests(local)} == set(PERFORMANCE)
 
 
 def keys(annotation):

@@ -2,27 +2,54 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
 
 from darkmap.errors import InputError
-from darkmap.io.settings import SimulationFiles
-from darkmap.local.settings import SPLITS, Local
+from darkmap.io.settings import CATALOG_FILES, SimulationDownload, SimulationFiles, UserPath
+from darkmap.local.settings import SPLITS, Extraction, Local
 from darkmap.settings import Name, Settings
 from darkmap.simulate.settings import Universe
 
-FILES, BUILT_IN = "<files>", "<built in>"
+
+class BuiltInBox(Universe, Extraction):
+    """A box of the built-in universe."""
+
+
+class BoxOnDisk(SimulationFiles, Extraction):
+    """A box that the user has."""
+
+
+class PublicBox(SimulationDownload, Extraction):
+    """A box to be downloaded."""
+
+
+FILES, DOWNLOAD, BUILT_IN = KINDS = "<files>", "<download>", "<built in>"
 
 
 def _kind(simulation: Any) -> str:
     given = simulation if isinstance(simulation, Mapping) else getattr(simulation, "__dict__", {})
-    return FILES if {"snapshot", "groups"} & set(given) else BUILT_IN
+    return FILES if {"snapshot", "groups"} & set(given) else DOWNLOAD if "download" in given else BUILT_IN
 
 
 Simulation = Annotated[
-    Annotated[SimulationFiles, Tag(FILES)] | Annotated[Universe, Tag(BUILT_IN)], Discriminator(_kind)
+    Annotated[BoxOnDisk, Tag(FILES)]
+    | Annotated[PublicBox, Tag(DOWNLOAD)]
+    | Annotated[BuiltInBox, Tag(BUILT_IN)],
+    Discriminator(_kind),
 ]
+
+
+class Cluster(Settings):
+    """What jobs may ask for. No result depends on these."""
+
+    gpus: int = Field(1, ge=0)
+    """The most that one training asks for. With 0, no job asks for one."""
+    longest_job: int = Field(1440, ge=1)
+    """In minutes. A training that needs longer resumes in a further job."""
+    environment: Literal["cpu", "gpu"] = "cpu"
+    """The conda environment, under --sdm conda."""
 
 
 class Config(Settings):
@@ -33,20 +60,47 @@ class Config(Settings):
     seed: int = Field(1, ge=0, lt=2**32)
     """Seed of the subcubes, the mocks, the training and the realizations."""
     catalog: str = "mock"
-    """mock, or the path of a galaxy catalogue."""
+    """mock, cf3, cf4, or the path of a galaxy catalogue."""
+    magnitudes: str | None = None
+    """kt2017, cf3, or the path of a table that gives missing magnitudes. For cf4 the default is kt2017."""
+    downloads: UserPath = Path("resources")
+    """The folder of downloaded files, which runs share."""
+    archived: bool = False
+    """Set in an archive, where only figures and tables can be made."""
+    cluster: Cluster = Cluster()
     simulations: dict[Name, Simulation] = Field(
         {
-            "train": Universe(seed=1, box=125, particles=250),
-            "validation": Universe(seed=2, box=80, particles=160),
-            "test": Universe(seed=3, box=100, particles=200),
+            "train": BuiltInBox(seed=1, box=125, particles=250),
+            "validation": BuiltInBox(seed=2, box=80, particles=160),
+            "test": BuiltInBox(seed=3, box=100, particles=200),
         }
     )
     local: Local = Field(default_factory=lambda: Local.model_validate({}))
 
     @model_validator(mode="after")
-    def _catalog_exists(self) -> Self:
-        if self.catalog != "mock" and not Path(self.catalog).is_file():
-            raise ValueError(f"catalog: there is no file {self.catalog}; give a path, or mock")
+    def _files_exist(self) -> Self:
+        if self.archived:
+            return self
+        for key, names in {"catalog": ("mock", "cf3", "cf4"), "magnitudes": (None, "kt2017", "cf3")}.items():
+            if (value := getattr(self, key)) not in names and (
+                value in CATALOG_FILES or not Path(value).is_file()
+            ):
+                raise ValueError(
+                    f"{key}: there is no file {value}; give a path, {' or '.join(filter(None, names))}"
+                )
+        for name, box in self.simulations.items():
+            for key in ("snapshot", "groups") if isinstance(box, BoxOnDisk) else ():
+                if not getattr(box, key).exists():
+                    raise ValueError(f"simulations.{name}.{key}: {getattr(box, key)} does not exist")
+        return self
+
+    @model_validator(mode="after")
+    def _references_are_sound(self) -> Self:
+        for name, box in self.simulations.items():
+            if box.match and ((other := self.simulations.get(box.match.reference)) is None or other.match):
+                raise ValueError(
+                    f"simulations.{name}.match.reference must name a simulation that has no match itself"
+                )
         return self
 
     @model_validator(mode="after")
@@ -63,15 +117,19 @@ class Config(Settings):
                     raise ValueError(
                         f"simulations.{box}.box is smaller than the cube.side of the model {name}"
                     )
-                origin = (
-                    simulation.seed if isinstance(simulation, Universe) else simulation.snapshot.resolve()
-                )
-                if (twin := origins.setdefault(origin, box)) != box:
+                if (twin := origins.setdefault(_origin(simulation), box)) != box:
                     raise ValueError(
                         f"simulations.{box} has the seed or snapshot of simulations.{twin}, so training would "
                         "see held-out structure. Change it, or give both splits one name to divide that box"
                     )
         return self
+
+
+def _origin(box: Simulation) -> object:
+    """Return what two boxes share if they hold the same structures."""
+    if isinstance(box, PublicBox):
+        return box.download.split("-")[0]  # every resolution and the dark twin have the same phases
+    return box.seed if isinstance(box, BuiltInBox) else box.snapshot.resolve()
 
 
 def load_config(settings: Mapping[str, Any]) -> Config:
@@ -82,7 +140,7 @@ def load_config(settings: Mapping[str, Any]) -> Config:
         # A fault that models inherit is reported once, where it was first met.
         faults: dict[object, str] = {}
         for fault in error.errors():
-            place = [str(part) for part in fault["loc"] if part not in (FILES, BUILT_IN)]
+            place = [str(part) for part in fault["loc"] if part not in KINDS]
             cause = fault["msg"].removeprefix("Value error, ")
             if fault["type"] == "extra_forbidden":
                 cause = "unknown key"

@@ -1,8 +1,10 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,26 +20,49 @@ class Installed:
     package: Path
     folder: Path
 
+    @contextmanager
+    def launch(self, *args):
+        """Start the darkmap command, and end it with all its children if the test does not wait for it."""
+        command = [sys.executable, "-c", "from darkmap.cli import main; main()", *map(str, args)]
+        environment = os.environ | {"PYTHONPATH": str(self.package.parent)}
+        with (self.folder / "output.txt").open("w") as output:
+            process = subprocess.Popen(
+                command,
+                cwd=self.folder,
+                env=environment,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
+    def output(self):
+        return (self.folder / "output.txt").read_text()
+
     def darkmap(self, *args, check=True):
-        result = subprocess.run(
-            [sys.executable, "-c", "from darkmap.cli import main; main()", *map(str, args)],
-            cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.package.parent)},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-        assert (result.returncode == 0) == check, result.stdout[-6000:]
-        return result.stdout
+        with self.launch(*args) as process:
+            assert (process.wait() == 0) == check, self.output()[-6000:]
+        return self.output()
 
-    def run(self, *args, check=True):
-        return self.darkmap(
-            "run", *args, "--configfile", self.package / "_workflow/config/smoke.yaml", check=check
-        )
+    def arguments(self, args, config):
+        return "run", *args, "--configfile", self.package / f"_workflow/config/{config}.yaml"
 
-    def pending(self, *args):
+    def start(self, *args):
+        return self.launch(*self.arguments(args, "smoke"))
+
+    def run(self, *args, check=True, config="smoke"):
+        return self.darkmap(*self.arguments(args, config), check=check)
+
+    def pending(self, *args, **options):
         """Return the rules that a dry run lists, the target apart."""
-        return set(re.findall(r"^(?:local)?rule (\w+):", self.run(*args, "--dry-run"), re.M)) - {"local"}
+        return set(re.findall(r"^(?:local)?rule (\w+):", self.run(*args, "--dry-run", **options), re.M)) - {
+            "local"
+        }
 
     @property
     def results(self):

@@ -1,4 +1,8 @@
 import json
+import shutil
+import time
+import zipfile
+from dataclasses import replace
 
 import healpy
 import numpy as np
@@ -9,18 +13,8 @@ from astropy.io import fits
 from darkmap.io.provenance import credit
 from darkmap.io.store import read_arrays
 
-FIGURES = {
-    f"{name}_figure" for name in ("slices", "sky", "sky_statistics", "covariance", "history", "performance")
-}
-AFTER_THE_MAPS = {
-    "products",
-    "table3",
-    "metrics",
-    "slices_figure",
-    "sky_figure",
-    "sky_statistics_figure",
-    "covariance_figure",
-}
+FIGURES = {f"figure{number}" for number in range(1, 10)}
+AFTER_THE_MAPS = {"products", "table3", "metrics", "figure6", "figure7", "figure8", "figure9"}
 
 
 def test_every_product_says_what_made_it(finished):
@@ -82,15 +76,15 @@ def test_a_second_call_does_nothing_even_after_the_code_is_touched(finished):
 
 def test_a_deleted_figure_is_the_only_job(copy):
     (copy.results / "figures/sky.png").unlink()
-    assert copy.pending() == {"sky_figure"}
+    assert copy.pending() == {"figure7"}
 
 
 @pytest.mark.parametrize(
     ("module", "addition", "expected"),
     [
         ("report/style.py", "PAGE = 7.0", FIGURES),
-        ("local/figures/covariance.py", "COLUMN = 3.3", {"covariance_figure"}),
-        ("local/systematics.py", "CAPTION = ''", {"table3", "metrics"}),
+        ("local/figures/covariance.py", "COLUMN = 3.3", {"figure8"}),
+        ("local/performance_table.py", "CAPTION = ''", {"table2"}),
         ("learn/training.py", "# Only a comment.", set()),
     ],
 )
@@ -108,7 +102,7 @@ def test_an_edit_reruns_only_what_uses_it(finished, module, addition, expected):
     ("setting", "expected"),
     [
         ("{realizations: 8}", {"realize", *AFTER_THE_MAPS}),
-        ("{models: {diffH0: {h: 0.7}}}", {"predict", "products", "table3", "metrics"}),
+        ("{models: {diffH0: {h: 0.7}}}", {"predict", "products", "table1", "table3", "metrics"}),
     ],
 )
 def test_a_changed_setting_reruns_only_what_depends_on_it(finished, setting, expected):
@@ -139,9 +133,50 @@ def test_a_bad_catalogue_stops_the_run_before_any_simulation(fresh, text, messag
     assert not (fresh.folder / "results/smoke/simulations").exists()
 
 
+def test_an_archive_redraws_every_figure_and_table(copy, tmp_path):
+    copy.run("archive")
+    referee = replace(copy, folder=tmp_path / "referee")
+    shutil.unpack_archive(copy.folder / "results/smoke/archive.tar.gz", referee.folder, filter="data")
+    assert not list(referee.folder.rglob("grid*")) and not list(referee.folder.rglob("*.png"))
+    referee.darkmap("run", "--configfile", "archive.yaml")
+    for path in (*copy.results.glob("tables/*"), *copy.results.glob("figures/*.png")):
+        assert (referee.results / path.relative_to(copy.results)).read_bytes() == path.read_bytes(), path
+    assert (referee.results / "models/fiducial/model.keras").exists()
+
+
+def test_a_killed_training_leaves_no_model_and_ends_with_the_same_weights(copy):
+    target, log = "results/smoke/local/models/fiducial", copy.folder / "results/smoke/logs/train/fiducial.log"
+    longer = (target, "--config", "local={models: {fiducial: {training: {steps_per_epoch: 100}}}}")
+
+    def weights():
+        with zipfile.ZipFile(copy.folder / target / "model.keras") as archive:
+            return archive.read("model.weights.h5")
+
+    copy.run(*longer)
+    unbroken = weights()
+    shutil.rmtree(copy.folder / target)
+    with copy.start(*longer) as run:
+        while not list(copy.results.glob("models/.unfinished/fiducial/*/state.h5")):
+            assert run.poll() is None
+            time.sleep(0.01)
+    assert not (copy.folder / target).exists()
+    copy.run("--unlock")
+    copy.run(*longer)
+    assert "Resuming at step 100 of 200" in log.read_text()
+    assert weights() == unbroken
+
+
+@pytest.mark.parametrize("config", ["hong2021", "tng"])
+def test_full_scale_configs_dry_run_with_no_data(fresh, config):
+    pending = fresh.pending(config=config)
+    assert pending >= {"download", "grid_part", "train", "table1", "table2", "table3", *FIGURES}
+    assert "simulate" not in pending
+    assert fresh.output().count("rule train:") == 7
+
+
 def test_the_real_catalogue_is_mapped_with_the_boxes_already_made(copy, cf3):
     setting = ("--config", f"catalog={cf3}")
-    assert not copy.pending(*setting) & {"simulate", "grid", "subcubes"}
+    assert not copy.pending(*setting) & {"simulate", "grid_part", "subcubes"}
     copy.run(*setting)
     maps = json.loads((copy.results / "metrics.json").read_text())["maps"]
     assert (maps["fiducial"]["galaxies"], maps["paper"]["galaxies"]) == (1681, 1919)

@@ -1,4 +1,4 @@
 from darkmap.jobs import run_job
-from darkmap.local.gridding import grid_snapshot
+from darkmap.local.gridding import reduce_grid
 
-run_job(grid_snapshot, snakemake)
+run_job(reduce_grid, snakemake)

@@ -6,6 +6,8 @@ from itertools import permutations, product
 import numba
 import numpy as np
 
+PLANES = ((0, 1), (2, 1), (0, 2))  # the horizontal and the vertical axis of each slice
+
 
 @dataclass(frozen=True)
 class Symmetry:
@@ -53,6 +55,12 @@ def periodic_cube(grid: np.ndarray, corner: np.ndarray, cells: int) -> np.ndarra
     if z[0] < z[-1]:
         return grid[x[:, None], y, z[0] : z[-1] + 1]
     return np.concatenate([grid[x[:, None], y, z[0] :], grid[x[:, None], y, : z[-1] + 1]], axis=2)
+
+
+def slab(cube: np.ndarray, side: float, plane: tuple[int, int], thickness: float) -> np.ndarray:
+    """Return the mean through the central slab, indexed [plane[1], plane[0]] as an image is."""
+    edges = np.linspace(-side / 2, side / 2, len(cube) + 1).clip(-thickness / 2, thickness / 2)
+    return np.average(cube.transpose(plane[1], plane[0], 3 - sum(plane)), axis=2, weights=np.diff(edges))
 
 
 def smooth(cubes: np.ndarray, sigma: float) -> np.ndarray:

@@ -46,9 +46,18 @@ def usable_sightings(catalog: Table, h: float, targets: Targets, side: float) ->
 
 
 def import_catalog(
-    *, source: Path, output: Path, h: float, targets: Targets, side: float, provenance: Provenance
+    *,
+    source: Path,
+    output: Path,
+    h: float,
+    targets: Targets,
+    side: float,
+    provenance: Provenance,
+    join: Path | None = None,
+    label: str | None = None,
 ) -> None:
     """Write a user's catalogue in the standard columns, if it has galaxies to map."""
-    catalog = read_catalog(source)
+    catalog = read_catalog(source, join=join)
+    catalog.meta["name"] = label or catalog.meta["name"]
     usable_sightings(catalog, h, targets, side)
     write_catalog(output, catalog, provenance | {"catalog": catalog.meta["name"]})

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from darkmap.errors import InputError
 from darkmap.io.provenance import checksum
 from darkmap.io.store import read_document
-from darkmap.learn.backend import gpu_count, keras, on_tensorflow_cpu
+from darkmap.learn.backend import keras
+from darkmap.learn.devices import gpus, on_tensorflow_cpu
 from darkmap.local.channels import Channels
 from darkmap.local.model_files import CARD, WEIGHTS
 from darkmap.local.networks import decode
@@ -24,7 +25,7 @@ def predict_cubes(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield the mean log10 density and the density for each catalogue, in order."""
     # On a CPU, larger batches only fall out of the cache.
-    size = max(2 ** (23 if gpu_count() else 19) // channels.shape[0] ** 3, 1)
+    size = max(2 ** (23 if gpus() else 19) // channels.shape[0] ** 3, 1)
     source = iter(catalogs)
 
     def encode(group: Sequence[Sightings]) -> tuple[np.ndarray, int]:

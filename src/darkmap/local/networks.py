@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from darkmap.learn.backend import keras, ops
-from darkmap.learn.convolution import Tensor
+from darkmap.learn.convolution import Convolution, Tensor
 from darkmap.local.compact_network import build_compact_network
 from darkmap.local.paper_network import build_paper_network
 from darkmap.local.settings import Method
@@ -22,6 +23,25 @@ def build_network(method: Method, channels: int) -> keras.Model:
     return build_compact_network(
         cells, channels, width=network.width, depth=network.depth, limit=network.log_scale
     )
+
+
+def list_layers(network: keras.Model) -> list[dict[str, Any]]:
+    """Return the input, the output of each spatial convolution and the output, for the model's card."""
+
+    def entry(operation: str, side: int, channels: int) -> dict[str, Any]:
+        return {"operation": operation, "side": side, "channels": channels}
+
+    cells = network.input_shape[1]
+    entries = [entry("input", cells, network.input_shape[-1])]
+    for layer in network.layers:
+        if isinstance(layer, Convolution) and layer.size > 1:
+            side = layer.output.shape[1]
+            change = "down, " if layer.stride > 1 else "up, " if side > entries[-1]["side"] else ""
+            entries.append(entry(f"{change}conv {layer.size}", side, layer.filters))
+    return [
+        *(entries[:-1] if entries[-1]["side"] == cells else entries),
+        entry("output", cells, network.output_shape[1]),
+    ]
 
 
 def loss_of(method: Method) -> Callable[[Tensor, Tensor], Tensor]:

@@ -47,10 +47,33 @@ def tests(local: Local) -> list[tuple[str, str]]:
         model = local.models[name]
         if (identity := (network_of(local, name), model.splits)) not in seen:
             seen.add(identity)
-            pairs.append((name, name))
+            pairs.append((name, "fiducial" if _test_set(model) == _test_set(fiducial) else name))
             if model.mocks != fiducial.mocks and (model.cube, model.splits) == (
                 fiducial.cube,
                 fiducial.splits,
             ):
                 pairs.append((name, "fiducial"))
     return pairs
+
+
+def _test_set(model: Model) -> tuple[object, ...]:
+    return (
+        model.mocks,
+        model.cube,
+        model.splits,
+        model.observers,
+        model.symmetries,
+        model.targets.drop_flagged,
+    )
+
+
+def shown(local: Local, *, truth: bool) -> dict[str, tuple[str, ...]]:
+    """Return the settings of `Figures`, with the default choices made."""
+    last = tuple(mapped_models(local)[1:][-1:])
+    defaults = {
+        "example": tuple(name for name, test in tests(local) if (name, test) == ("noVpec", "fiducial")),
+        "performance": tuple(local.models),
+        "sky": () if truth else last,
+        "systematics": last,
+    }
+    return {key: defaults[key] if names is None else names for key, names in local.figures}

@@ -32,7 +32,8 @@ MODELS: dict[str, dict[str, Any]] = {
     "paper": {
         "recipe": "paper",
         "checkpoint": "min_validation",
+        "inputs": {"velocity_unit": 1000},
         "network": {"width": 8},
-        "training": {"epochs": 10, "steps_per_epoch": 70, "batch_size": 2},
+        "training": {"epochs": 10, "steps_per_epoch": 70, "batch_size": 2, "learning_rate": 4e-3},
     },
 }

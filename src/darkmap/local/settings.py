@@ -23,6 +23,25 @@ def _power_of_two(value: int) -> int:
 Nside = Annotated[int, Field(ge=1, le=512), AfterValidator(_power_of_two)]
 
 
+class Match(Settings):
+    """The paper's resolution correction: galaxies take the values of a reference box at equal number density."""
+
+    reference: Name
+    by: Literal["luminosity", "stellar_mass", "halo_mass"]
+    """`luminosity` matches magnitudes and stellar masses, each by its own rank. `stellar_mass` gives
+    magnitudes and keeps the masses. `halo_mass` gives both."""
+
+
+class Extraction(Settings):
+    """How any box is read."""
+
+    label: str | None = None
+    """Its name on figures and in files."""
+    match: Match | None = None
+    grid_jobs: int = Field(1, ge=1, le=1000)
+    """Jobs among which the snapshot's chunks are shared."""
+
+
 class Cube(Settings):
     """The volume around the observer."""
 
@@ -160,6 +179,19 @@ class Sky(Settings):
         return tuple(edge for edge in self.edges if edge <= side / 2)
 
 
+class Figures(Settings):
+    """The models that figures show with the fiducial one. Null makes the default choice."""
+
+    example: tuple[Name, ...] | None = None
+    """Figure 4; by default noVpec."""
+    performance: tuple[Name, ...] | None = None
+    """Figure 5; by default all."""
+    sky: tuple[Name, ...] | None = None
+    """Figure 7; by default the last, unless the truth is known."""
+    systematics: tuple[Name, ...] | None = None
+    """Figure 9; by default the last."""
+
+
 class Local(Settings):
     """The models to train, and the products to make with them."""
 
@@ -172,6 +204,11 @@ class Local(Settings):
     realizations: int = Field(1000, ge=2)
     """Draws of the distance moduli, for the fiducial model."""
     realization_jobs: int = Field(1, ge=1)
+    range_test_steps: int = Field(150, ge=10)
+    """Mini-batches of the learning-rate range test."""
+    figures: Figures = Figures()
+    archived_networks: tuple[Name, ...] | None = None
+    """The models whose weights go in the archive; by default all."""
 
     @model_validator(mode="before")
     @classmethod
@@ -201,6 +238,18 @@ class Local(Settings):
             raise ValueError("models needs one named fiducial")
         if self.realization_jobs > self.realizations:
             raise ValueError("realization_jobs must not exceed realizations")
+        lists = {f"figures.{key}": names for key, names in self.figures} | {
+            "archived_networks": self.archived_networks
+        }
+        for key, names in lists.items():
+            if unknown := set(names or ()) - set(self.models):
+                raise ValueError(f"{key} names {', '.join(sorted(unknown))}, which is not among the models")
+        fiducial = self.models["fiducial"]
+        for name in self.figures.example or ():
+            if (self.models[name].cube, self.models[name].splits) != (fiducial.cube, fiducial.splits):
+                raise ValueError(
+                    f"figures.example names {name}, whose cube or splits are not the fiducial model's"
+                )
         for name, model in self.models.items():
             if len(self.sky.within(model.cube.side)) < 2:
                 raise ValueError(f"no shell of sky.edges fits in the cube of models.{name}")

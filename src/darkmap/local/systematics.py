@@ -9,13 +9,20 @@ import numpy as np
 from darkmap.fields.shells import latitudes
 from darkmap.io.products import read_sky
 from darkmap.io.store import Stored
+from darkmap.local.published import SHELLS, SYSTEMATICS
 from darkmap.report.tables import escape, write_csv, write_latex
 
 CAPTION = (
     r"Systematics $\Delta_{\rm sys}$: the shift of $\log_{10}\Sigma$ from the fiducial map, over that map's "
-    r"deviation under distance errors. Each cell has the mean of $|\Delta_{\rm sys}|$ outside the mask, and its "
-    r"median and 68\% range."
+    r"deviation under distance errors. A model's first line has the mean of $|\Delta_{\rm sys}|$ outside the "
+    r"mask, with its median and 68\% range. Published means are from Hong et al. (2021)."
 )
+FURTHER_LINES = {
+    "published": ("published_mean", ".2f"),
+    "signed": ("signed_mean", "+.2f"),
+    "in the mask": ("masked_mean", ".2f"),
+    "in the mask, signed": ("masked_signed_mean", "+.2f"),
+}
 
 
 def shifts(fiducial: Stored, other: Stored) -> np.ndarray:
@@ -41,6 +48,7 @@ def systematics(fiducial: Path, others: dict[str, Path], latitude: float) -> lis
             row |= {"median": median, "lower": lower, "upper": upper, "signed_mean": shift[high].mean()}
             if not high.all():
                 row |= {"masked_mean": np.abs(shift[~high]).mean(), "masked_signed_mean": shift[~high].mean()}
+            row["published_mean"] = dict(zip(SHELLS, SYSTEMATICS.get(model, ()))).get((inner, outer))
             rows.append(row | {"simulation": other.provenance["simulation"]})
     return rows
 
@@ -52,7 +60,14 @@ def write_systematics_table(
     reference = read_sky(fiducial)
     rows = systematics(fiducial, dict(zip(names, others)), latitude)
     header = ["Model", *(f"{inner:g}--{outer:g} Mpc/$h$" for inner, outer in pairwise(reference["edges"]))]
-    cells = [[escape(name), *(_cell(**row) for row in rows if row["model"] == name)] for name in names]
+    cells = []
+    for name in names:
+        shells = [row for row in rows if row["model"] == name]
+        cells.append([escape(name), *(_cell(**row) for row in shells)])
+        for title, (key, form) in FURTHER_LINES.items():
+            if shells[0].get(key) is not None:
+                values = ["" if row[key] is None else f"${row[key]:{form}}$" for row in shells]
+                cells.append([rf"\quad\textit{{{title}}}", *values])
     write_csv(csv, rows, reference.provenance)
     write_latex(latex, header, cells, CAPTION, reference.provenance)
 

@@ -2,68 +2,29 @@
 
 import csv
 import shutil
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
-from darkmap.fields.cubes import SYMMETRIES
 from darkmap.io.atomic import atomic
 from darkmap.io.provenance import Provenance, checksum
 from darkmap.io.store import write_document
 from darkmap.learn.backend import keras
 from darkmap.learn.checkpoints import Checkpoints
+from darkmap.learn.learner import Learner
 from darkmap.learn.settings import Checkpoint
-from darkmap.learn.training import Batch, fit
-from darkmap.local.channels import Channels
+from darkmap.learn.training import fit, range_test
+from darkmap.local.batches import Batches
 from darkmap.local.correlation import correlation_ks, correlations
-from darkmap.local.mocks import Mocks
 from darkmap.local.model import predict_cubes
 from darkmap.local.model_files import CARD, WEIGHTS
-from darkmap.local.networks import build_network, loss_of
+from darkmap.local.networks import build_network, list_layers, loss_of
 from darkmap.local.settings import Method
-from darkmap.local.sightings import Sightings
-from darkmap.local.survey import Survey, read_survey
-from darkmap.seeds import stream
+from darkmap.local.survey import read_survey
 
-
-class Batches:
-    """Inputs and true densities of one split."""
-
-    def __init__(self, files: Sequence[Path], method: Method, survey: Survey | None, seed: int) -> None:
-        self.mocks = Mocks(files, survey, drop_flagged=method.targets.drop_flagged)
-        self.channels = Channels(method, survey, self.mocks.side)
-        self.size, self.symmetries = method.training.batch_size, method.symmetries
-        self.seed = seed
-        self._order = lru_cache(2)(
-            lambda lap: stream(seed, "order", lap).permutation(len(self.mocks) * self.symmetries)
-        )
-
-    def drawn(self, step: int) -> Batch:
-        """Return a training batch. Every observer and symmetry comes once before any repeats."""
-        samples = []
-        for sample in range(step * self.size, (step + 1) * self.size):
-            lap, place = divmod(sample, len(self.mocks) * self.symmetries)
-            observer, symmetry = divmod(self._order(lap)[place], self.symmetries)
-            samples.append(
-                self.mocks.observe(observer, SYMMETRIES[symmetry], stream(self.seed, "mock", sample))
-            )
-        return self._encode(samples)
-
-    def fixed(self) -> Iterator[Batch]:
-        """Yield the split's fixed cubes."""
-        for first in range(0, len(self.mocks), self.size):
-            yield self._encode(
-                [self.mocks.fixed(index) for index in range(len(self.mocks))[first:][: self.size]]
-            )
-
-    def _encode(self, samples: list[tuple[Sightings, np.ndarray]]) -> Batch:
-        inputs = np.empty((len(samples), *self.channels.shape), np.float32)
-        for (seen, _), out in zip(samples, inputs):
-            self.channels(seen, out)
-        return inputs, np.stack([truth for _, truth in samples])
+TESTED_RATES = (1e-9, 1.0)
 
 
 def train_model(
@@ -81,13 +42,14 @@ def train_model(
     learning, checking = (Batches(files, method, observing, seed) for files in (train, validation))
     provenance = provenance | {"catalog": catalog, "simulation": learning.mocks.simulation}
 
-    keras.utils.set_random_seed(seed)
-    network = build_network(method, len(learning.channels.names))
+    build = partial(build_network, method, len(learning.channels.names))
     # Snakemake deletes a job's outputs before it retries, so the state is kept beside them.
     checkpoints = Checkpoints(output.parent / ".unfinished" / output.name, provenance)
-    history = fit(network, loss_of(method), learning.drawn, checking.fixed, method.training, checkpoints)
+    learner = Learner(build, loss_of(method), method.training, seed)
+    history = fit(learner, learning.drawn, checking.fixed, checkpoints)
 
-    network = build_network(method, len(learning.channels.names))  # without the optimiser's state
+    del learner
+    network = build()  # in float32 on one device, and without the optimiser's state
     with atomic(output) as draft:
         (draft / "checkpoints").mkdir(parents=True)
         ks = {}
@@ -108,6 +70,7 @@ def train_model(
             "survey": observing.plain() if observing else None,
             "omega_m": learning.mocks.grid["omega_m"],
             "parameters": network.count_params(),
+            "layers": list_layers(network),
             "observers": {"train": len(learning.mocks), "validation": len(checking.mocks)},
             "checkpoint": chosen,
             "validation_ks": ks,
@@ -116,6 +79,28 @@ def train_model(
         }
         write_document(draft / CARD, card, provenance)
     shutil.rmtree(checkpoints.folder)
+
+
+def scan_learning_rates(
+    *,
+    train: list[Path],
+    output: Path,
+    method: Method,
+    steps: int,
+    seed: int,
+    provenance: Provenance,
+    survey: Path | None = None,
+) -> None:
+    """Write the loss of a fresh network while its learning rate rises through `TESTED_RATES`."""
+    observing, catalog = read_survey(survey)
+    learning = Batches(train, method, observing, seed)
+    build = partial(build_network, method, len(learning.channels.names))
+    rates = np.geomspace(*TESTED_RATES, steps)
+    losses = range_test(Learner(build, loss_of(method), method.training, seed), learning.drawn, rates)
+    content = {"rates": rates[: len(losses)], "losses": losses, "training": method.training.plain()}
+    write_document(
+        output, content, provenance | {"catalog": catalog, "simulation": learning.mocks.simulation}
+    )
 
 
 def _mean_ks(network: keras.Model, split: Batches) -> float:

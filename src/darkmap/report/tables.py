@@ -52,7 +52,7 @@ def write_latex(
         rf"\begin{{tabular}}{{{'l' * len(header)}}}",
         r"\hline",
         " & ".join(header) + r" \\ \hline",
-        *(" & ".join(row) + r" \\" for row in rows),
+        *(" & ".join([*row, *[""] * (len(header) - len(row))]) + r" \\" for row in rows),
         r"\hline",
         r"\end{tabular}",
         r"\end{table*}",

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.image import AxesImage
 
+from darkmap.fields.cubes import PLANES, slab
 from darkmap.io.products import read_cubes
 from darkmap.io.store import Stored, read_arrays
 from darkmap.local.figures.labels import SIZE, mark_groups
@@ -15,15 +16,8 @@ from darkmap.local.landmarks import REGIONS, group_positions
 from darkmap.report.style import DENSITY_COLOURS, OUTLINE, PAGE, figure
 
 THICKNESS = 4.0  # Mpc/h
-PLANES = ((0, 1), (2, 1), (0, 2))  # the horizontal and the vertical axis
 AXES = ("SGX", "SGY", "SGZ")
 DENSITY_LABEL = r"Dark matter density $\rho\,/\,\bar\rho$"
-
-
-def slab(cube: np.ndarray, side: float, plane: tuple[int, int], thickness: float = THICKNESS) -> np.ndarray:
-    """Return the mean through the central slab, indexed [vertical, horizontal]."""
-    edges = np.linspace(-side / 2, side / 2, len(cube) + 1).clip(-thickness / 2, thickness / 2)
-    return np.average(cube.transpose(plane[1], plane[0], 3 - sum(plane)), axis=2, weights=np.diff(edges))
 
 
 def draw_density(axes: Axes, image: np.ndarray, side: float, plane: tuple[int, int]) -> AxesImage:
@@ -52,7 +46,7 @@ def draw_slices(*, prediction: Path, flow: Path, outputs: list[Path], truth: Pat
         panels = page.subplots(2, 3 if truth else 2)
         shown = panels[0] if truth else (panels[0, 0], panels[0, 1], panels[1, 0])
         for axes, plane in zip(shown, PLANES):
-            image = draw_density(axes, slab(found["density"], side, plane), side, plane)
+            image = draw_density(axes, slab(found["density"], side, plane, THICKNESS), side, plane)
             _draw_flow(axes, velocity, side, plane)
             near = found["position"][np.abs(found["position"][:, 3 - sum(plane)]) < THICKNESS / 2]
             axes.scatter(
@@ -72,7 +66,7 @@ def draw_slices(*, prediction: Path, flow: Path, outputs: list[Path], truth: Pat
         if truth:
             cube = read_cubes(truth)
             for axes, plane in zip(panels[1], PLANES):
-                draw_density(axes, slab(cube["DENSITY"], cube["side"], plane), cube["side"], plane)
+                draw_density(axes, slab(cube["DENSITY"], cube["side"], plane, THICKNESS), cube["side"], plane)
                 axes.set_title("Truth")
             page.colorbar(image, ax=panels, label=DENSITY_LABEL, aspect=35, pad=0.015, extend="both")
         else:
@@ -80,7 +74,7 @@ def draw_slices(*, prediction: Path, flow: Path, outputs: list[Path], truth: Pat
 
 
 def _draw_flow(axes: Axes, velocity: Stored, side: float, plane: tuple[int, int]) -> None:
-    across, up = (slab(velocity[f"V_{AXES[axis]}"], side, plane) for axis in plane)
+    across, up = (slab(velocity[f"V_{AXES[axis]}"], side, plane, THICKNESS) for axis in plane)
     centres = (np.arange(len(up)) + 0.5) * side / len(up) - side / 2
     axes.streamplot(
         centres, centres, across, up, density=0.7, color=(1, 1, 1, 0.45), linewidth=0.4, arrowsize=0.5

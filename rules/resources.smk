@@ -1,0 +1,55 @@
+# What each costly rule asks of a cluster. The estimates themselves are in darkmap.local.costs.
+
+import json
+
+from darkmap.learn.settings import shared_by
+from darkmap.local import costs
+
+CLUSTER = SETTINGS.cluster
+ANY_GPU = min(CLUSTER.gpus, 1)
+# On a laptop, two networks side by side use the cores better than one after the other.
+LAPTOP_CORES = None if workflow.remote_exec else workflow.resource_settings.cores
+NETWORK_THREADS = max(min(LAPTOP_CORES // 2, 8), 1) if LAPTOP_CORES else 8
+
+
+def asks(estimate):
+    """Return a rule's memory and time from `estimate(wildcards, input)`, with half as much again on each retry."""
+
+    def scaled(index, most):
+        return lambda wildcards, input, attempt: min(
+            round(estimate(wildcards, input)[index] * (1 + attempt) / 2), most
+        )
+
+    return scaled(0, 10**9), scaled(1, CLUSTER.longest_job)
+
+
+def manifest(input):
+    return json.loads(Path(input.manifest).read_text())
+
+
+def training_gpus(model):
+    return shared_by(model.training.batch_size, CLUSTER.gpus) * ANY_GPU
+
+
+SIMULATE = asks(lambda w, input: costs.simulation(SETTINGS.simulations[w.simulation]))
+GRID_PART = asks(
+    lambda w, input: costs.gridding(
+        manifest(input), float(w.voxel), SETTINGS.simulations[w.simulation].grid_jobs
+    )
+)
+GRID = asks(lambda w, input: costs.reduction(manifest(input), float(w.voxel), len(input.parts)))
+GALAXIES = asks(lambda w, input: costs.extraction(manifest(input)))
+TRAIN = asks(lambda w, input: costs.training(MODELS[w.model], training_gpus(MODELS[w.model]), input.size_mb))
+RANGE_TEST = asks(
+    lambda w, input: costs.training(FIDUCIAL, training_gpus(FIDUCIAL), input.size_mb, LOCAL.range_test_steps)
+)
+SCORING = asks(
+    lambda w, input: costs.inference(
+        MODELS[w.model], ANY_GPU, MODELS[w.test].splits.test_cubes, input.size_mb
+    )
+)
+BASELINE = asks(lambda w, input: costs.baseline(FIDUCIAL, input.size_mb))
+PREDICT = asks(lambda w, input: costs.inference(MODELS[w.model], 0, 1))
+REALIZE = asks(
+    lambda w, input: costs.inference(FIDUCIAL, ANY_GPU, LOCAL.realizations / LOCAL.realization_jobs)
+)

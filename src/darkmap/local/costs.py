@@ -1,0 +1,93 @@
+"""Estimates of each stage's memory in MB and time in minutes, from its settings and the size of its input.
+
+The rates are a few times lower than those measured, to allow for slow nodes and shared disks.
+"""
+
+from collections.abc import Mapping
+
+from darkmap.local.settings import Model
+from darkmap.simulate.settings import Universe
+
+Cost = tuple[float, float]
+
+PYTHON_MB, KERAS_MB, START_MINUTES = 1000, 3000, 5
+PARTICLES_PER_SECOND = 4e6  # 100 MB/s of float64 coordinates
+CPU_FLOPS, GPU_FLOPS = 5e10, 5e12
+VOXELS_PER_SECOND = 5e6  # of making, scoring or integrating a cube
+
+
+def simulation(universe: Universe) -> Cost:
+    """Run a built-in box."""
+    particles, mesh = universe.particles**3, (universe.particles * universe.mesh_factor) ** 3
+    return PYTHON_MB + (100 * particles + 14 * mesh) / 1e6, START_MINUTES + universe.steps * mesh / 2e7 / 60
+
+
+def gridding(manifest: Mapping[str, float], voxel: float, jobs: int) -> Cost:
+    """Assign a share of the particles."""
+    return PYTHON_MB + _grid_mb(manifest, voxel), START_MINUTES + manifest[
+        "particles"
+    ] / jobs / PARTICLES_PER_SECOND / 60
+
+
+def reduction(manifest: Mapping[str, float], voxel: float, jobs: int) -> Cost:
+    """Add the partial grids."""
+    return PYTHON_MB + _grid_mb(manifest, voxel), START_MINUTES + jobs * _grid_mb(manifest, voxel) / 100 / 60
+
+
+def _grid_mb(manifest: Mapping[str, float], voxel: float) -> float:
+    return 8 * (manifest["box"] / voxel) ** 3 / 1e6
+
+
+def extraction(manifest: Mapping[str, float]) -> Cost:
+    """Read and rank the subhaloes."""
+    return PYTHON_MB + 250 * manifest["subhaloes"] / 1e6, START_MINUTES + manifest["subhaloes"] / 1e6
+
+
+def training(model: Model, gpus: int, input_mb: float, steps: int | None = None) -> Cost:
+    """Train for the model's steps, or for so many."""
+    batch = model.training.batch_size
+    held = 1 if gpus else 3  # a GPU holds its own activations
+    memory = (
+        KERAS_MB
+        + input_mb
+        + 6 * _weights_mb(model)
+        + batch * (8 * _cube_mb(model) + held * _activations_mb(model))
+    )
+    seconds = 3 * _forward_seconds(model, gpus) + model.cube.cells**3 / VOXELS_PER_SECOND / 4
+    return memory, 2 * START_MINUTES + (steps or model.training.steps) * batch * seconds / 60
+
+
+def inference(model: Model, gpus: int, cubes: float, input_mb: float = 0) -> Cost:
+    """Predict so many cubes, and score or integrate them."""
+    memory = KERAS_MB + input_mb + 3 * _weights_mb(model) + _activations_mb(model) + 20 * _cube_mb(model)
+    return memory, START_MINUTES + cubes * (
+        _forward_seconds(model, gpus) + model.cube.cells**3 / VOXELS_PER_SECOND
+    ) / 60
+
+
+def baseline(model: Model, input_mb: float) -> Cost:
+    """Fit and score the smoothed counts."""
+    cubes = 100 + model.splits.test_cubes
+    return PYTHON_MB + input_mb + 10 * _cube_mb(
+        model
+    ), START_MINUTES + 3 * cubes * model.cube.cells**3 / VOXELS_PER_SECOND / 60
+
+
+def _cube_mb(model: Model) -> float:
+    return 8 * 4 * model.cube.cells**3 / 1e6
+
+
+def _weights_mb(model: Model) -> float:
+    network = model.network
+    return 4 * network.width**2 * (27.5 * 4**network.depth if network.architecture == "paper" else 2000) / 1e6
+
+
+def _activations_mb(model: Model) -> float:
+    return 4 * 2 * model.network.width * model.cube.cells**3 / 1e6
+
+
+def _forward_seconds(model: Model, gpus: int) -> float:
+    operations = (
+        (36 if model.network.architecture == "paper" else 20) * model.network.width**2 * model.cube.cells**3
+    )
+    return operations / (gpus * GPU_FLOPS or CPU_FLOPS)

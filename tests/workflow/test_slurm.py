@@ -1,0 +1,49 @@
+"""Run these under .ci/slurm, which starts a one-node Slurm."""
+
+import os
+import re
+import subprocess
+import time
+
+import pytest
+import yaml
+
+pytestmark = pytest.mark.skipif(not os.environ.get("DARKMAP_TEST_SLURM"), reason="run under .ci/slurm")
+
+SITE = ["--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=1", "--slurm-no-account"]
+SITE += ["--seconds-between-status-checks=1", "--max-threads=2"]
+LONGER = {"models": {"fiducial": {"training": {"steps_per_epoch": 300}}}}
+
+
+def jobs(rule):
+    """Return the id, state, memory and GPUs of each job of a rule that Slurm remembers."""
+    listing = subprocess.check_output(["scontrol", "--oneliner", "show", "job"], text=True).splitlines()
+    return [dict(re.findall(r"(\w+)=(\S+)", line)) for line in listing if f"Comment=rule_{rule}" in line]
+
+
+def on_slurm(installed):
+    return ["--profile", installed.package / "_workflow/slurm", *SITE]
+
+
+def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, monkeypatch):
+    monkeypatch.setenv("DARKMAP_ALLOW_CPU", "1")  # the node's GPU is pretend
+    log = fresh.folder / "results/smoke/logs/train/fiducial.log"
+    with fresh.start(
+        *on_slurm(fresh), "--config", f"local={yaml.safe_dump(LONGER, default_flow_style=True).strip()}"
+    ) as run:
+        while not (log.exists() and "epoch 1:" in log.read_text()):
+            assert run.poll() is None, fresh.output()
+            time.sleep(0.05)
+        (first,) = jobs("train_wildcards_fiducial")
+        subprocess.run(["scancel", first["JobId"]], check=True)
+        assert run.wait() == 0, fresh.output()
+
+    assert 300 <= int(re.search(r"Resuming at step (\d+) of 600", log.read_text())[1]) < 600
+    first, second = sorted(jobs("train_wildcards_fiducial"), key=lambda job: int(job["JobId"]))
+    assert (first["JobState"], second["JobState"]) == ("CANCELLED", "COMPLETED")
+    assert second["TresPerJob"].endswith("gpu:1")
+    assert second["NumTasks"] == "1"
+    assert int(second["MinMemoryNode"].rstrip("M")) > 1.4 * int(first["MinMemoryNode"].rstrip("M"))
+    assert "TresPerJob" not in jobs("grid_part")[0]
+    assert not jobs("figure")
+    assert (fresh.results / "figures/slices.png").exists()
