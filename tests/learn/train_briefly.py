@@ -41,6 +41,6 @@ for name in ("compact", "paper"):
     results[f"{name}_losses"] = [learner.step(batch, 3e-3) for _ in range(5)] + [
         learner.evaluate([batch])
     ] * (name == "compact")
-    results[f"{name}_output"] = learner.network.predict_on_batch(inputs)
+    results[f"{name}_output"] = keras.ops.convert_to_numpy(learner.network(inputs))
 policy = learner.network.get_layer("down0").dtype_policy.name
 np.savez(output, replicas=learner.replicas.count, policy=policy, **results)
