@@ -10,6 +10,7 @@ simulations:
     grid_jobs: 2
     match: {reference: fine, by: luminosity}
   dark:  # for TNG300-1-Dark
+    label: darkmap built-in universe (160 Mpc/h, seed 12), with haloes as galaxies
     seed: 12
     box: 160
     particles: 160
@@ -29,8 +30,8 @@ local:
   sky: {nside: 64}
   figures:
     example: [noVpec]
-    performance: [EAGLE-TNG100]
-    sky: [TNG100, DMhalo, noVpec]
+    performance: [EAGLE-TNG100-stand-in]
+    sky: [TNG100-stand-in, DMhalo, noVpec]
     systematics: [DMhalo]
   models:
     fiducial:
@@ -45,14 +46,14 @@ local:
         schedule: triangular
         lowest_rate: 3.0e-6
         learning_rate: 4.0e-3
-    TNG100:
+    TNG100-stand-in:
       recipe: paper
       cube: {side: 20, cells: 32}
       inputs: {velocity_unit: 1000}
       network: {width: 8, depth: 4}
       training: {epochs: 8, steps_per_epoch: 100, batch_size: 2}
       splits: {train: fine, validation: fine, test: fine}
-    EAGLE-TNG100: {like: TNG100, splits: {test: other_physics}}
+    EAGLE-TNG100-stand-in: {like: TNG100-stand-in, splits: {test: other_physics}}
     16mag: {like: fiducial, targets: {magnitude: -16}}
     17mag: {like: fiducial, targets: {magnitude: -17}}
     noVpec: {like: fiducial, inputs: {velocities: false}}

@@ -10,6 +10,10 @@ ANY_GPU = min(CLUSTER.gpus, 1)
 # On a laptop, two networks side by side use the cores better than one after the other.
 LAPTOP_CORES = None if workflow.remote_exec else workflow.resource_settings.cores
 NETWORK_THREADS = max(min(LAPTOP_CORES // 2, 8), 1) if LAPTOP_CORES else 8
+# Outside Slurm nothing hands out GPUs, so the jobs that use them take turns.
+SHARED_GPUS = bool(LAPTOP_CORES and any(Path("/dev").glob("nvidia[0-9]*")))
+if SHARED_GPUS:
+    workflow.register_resource("gpu", 1)
 
 
 def asks(estimate):
@@ -28,7 +32,7 @@ def manifest(input):
 
 
 def training_gpus(model):
-    return shared_by(model.training.batch_size, CLUSTER.gpus) * ANY_GPU
+    return ANY_GPU * (1 if SHARED_GPUS else shared_by(model.training.batch_size, CLUSTER.gpus))
 
 
 SIMULATE = asks(lambda w, input: costs.simulation(SETTINGS.simulations[w.simulation]))

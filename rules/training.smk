@@ -21,6 +21,7 @@ rule train:
         mem_mb=TRAIN[0],
         runtime=TRAIN[1],
         gpu=of_model(training_gpus),
+        nodes=1,
     params:
         method=of_model(lambda model: model.method()),
         seed=SETTINGS.seed,
@@ -45,6 +46,7 @@ rule range_test:
         mem_mb=RANGE_TEST[0],
         runtime=RANGE_TEST[1],
         gpu=training_gpus(FIDUCIAL),
+        nodes=1,
     params:
         method=FIDUCIAL.method(),
         steps=LOCAL.range_test_steps,

@@ -91,6 +91,13 @@ def test_the_papers_config_has_the_published_settings():
     assert {counterpart(model) for model, _ in plan.tests(local)} == set(PERFORMANCE)
 
 
+def test_a_chunk_and_its_folder_are_the_same_box(box):
+    names = {"train": "snapdir_099", "test": "snapdir_099/snap_099.3.hdf5"}
+    boxes = {split: {"snapshot": box / name, "groups": box / "groups_099"} for split, name in names.items()}
+    with pytest.raises(InputError, match="held-out structure"):
+        load_config({"simulations": {**boxes, "validation": {"seed": 1}}})
+
+
 def keys(annotation):
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return {

@@ -45,6 +45,11 @@ def run(args: tuple[str, ...]) -> None:
         arg.startswith(("--profile", "--executor", "-e", "-c", "--cores", "-j", "--jobs")) for arg in args
     ):
         command.append("--cores=all")
+    if not Path("slurm").is_dir():
+        args = tuple(
+            str(root / arg) if (flag, arg) == ("--profile", "slurm") else arg
+            for flag, arg in zip(("", *args), args)
+        )
     os.execv(sys.executable, [*command, *args])
 
 

@@ -1,5 +1,6 @@
 """Every package's settings, composed into the workflow's one schema."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -129,7 +130,11 @@ def _origin(box: Simulation) -> object:
     """Return what two boxes share if they hold the same structures."""
     if isinstance(box, PublicBox):
         return box.download.split("-")[0]  # every resolution and the dark twin have the same phases
-    return box.seed if isinstance(box, BuiltInBox) else box.snapshot.resolve()
+    if isinstance(box, BuiltInBox):
+        return box.seed
+    path = box.snapshot.resolve()
+    member = min(path.glob("[!.]*.h*5"), default=path) if path.is_dir() else path
+    return member.parent, re.sub(r"(\.\d+)?\.\w+$", "", member.name)
 
 
 def load_config(settings: Mapping[str, Any]) -> Config:

@@ -66,6 +66,11 @@ def test_extinction_is_subtracted_once(read, tmp_path, provenance):
     np.testing.assert_array_equal(read_catalog(tmp_path / "out.ecsv")["b_mag"], [11.5, np.nan])
 
 
+def test_a_blank_cell_costs_no_galaxy_that_has_the_value_elsewhere(read):
+    table = read("GLON,GLAT,DM,e_DM,Vgsr,HV,Bmag,Ab\n90,0,30,0.1,,100,12,\n90,0,30,0.1,7,100,12,1\n")
+    np.testing.assert_allclose(table.to_pandas()[["v_gsr", "b_mag"]], [[351, 12], [7, 11]])
+
+
 def test_a_join_fills_only_missing_magnitudes(read, tmp_path):
     (tmp_path / "more.csv").write_text("PGC,Btot\n13,14.5\n11,1\n")
     np.testing.assert_array_equal(read(CLEAN, join=tmp_path / "more.csv")["b_mag"], [9.6, np.nan, 14.5])

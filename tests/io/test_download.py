@@ -95,6 +95,9 @@ def test_tng_arrives_whole_and_the_key_stays_with_the_api(
     api.requests.clear()
     download_tng("TNG60-1", snapshot, groups)
     assert not api.requests
+    max(groups.glob("*.hdf5")).unlink()
+    download_tng("TNG60-1", snapshot, groups)
+    np.testing.assert_equal(vars(read_groups(groups)), vars(read_groups(box / "groups_099")))
 
 
 def test_a_missing_key_is_named(serve, tmp_path, monkeypatch):
@@ -141,6 +144,10 @@ def test_eagle_keeps_the_dark_matter_and_counts_the_galaxies(
         f"Basic {base64.b64encode(b'me:secret').decode()}"
     }
     assert "Range" in server.requests[-1][1]
+
+    (snapshot / "snap_028_z000p000.1.hdf5").unlink()
+    download_eagle("RefL0100N1504", snapshot, galaxies)
+    assert open_snapshot(snapshot).counts == [3000, 0, 2000]
 
 
 def test_the_real_kt2017_as_cds_serves_it(serve, real_data, tmp_path):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from darkmap.errors import InputError
-from darkmap.io.groups import read_groups
+from darkmap.io.groups import open_groups, read_groups
 
 
 def test_a_real_partial_catalogue_is_refused(real_data):
@@ -43,6 +43,7 @@ def test_real_chunks_renumbered_as_a_whole_catalogue(real_data, tmp_path):
     np.testing.assert_array_equal(np.isfinite(found.magnitude), raw["SubhaloLenType"][:, 4] > 0)
     np.testing.assert_array_equal(found.genuine, raw["SubhaloFlag"])
     np.testing.assert_array_equal(np.flatnonzero(found.central), np.concatenate(starts))
+    assert open_groups(folder).particle_mass == pytest.approx(5.05574296e6, rel=1e-4)
     assert -24 < found.magnitude.min() < -21
 
 
@@ -54,3 +55,15 @@ def test_any_file_names_and_the_newer_header(box, tmp_path):
             for scope in ("Total", "ThisFile"):
                 file["Header"].attrs[f"Nsubhalos_{scope}"] = file["Header"].attrs.pop(f"Nsubgroups_{scope}")
     np.testing.assert_array_equal(read_groups(tmp_path).position, read_groups(box / "groups_099").position)
+
+
+def test_other_units_and_a_catalogue_of_two_particle_types(box, tmp_path):
+    for path in (box / "groups_099").iterdir():
+        with h5py.File(shutil.copy(path, tmp_path), "r+") as file:
+            file["Header"].attrs.update(UnitMass_in_g=1.98841e33, UnitVelocity_in_cm_per_s=100.0)
+            file["Subhalo/SubhaloMassType"] = file["Subhalo"].pop("SubhaloMassType")[:, :2] * 1e10
+            file["Subhalo/SubhaloVel"][...] *= 1000
+    usual, found = read_groups(box / "groups_099"), read_groups(tmp_path)
+    np.testing.assert_allclose(found.velocity, usual.velocity, rtol=1e-6)
+    np.testing.assert_allclose(found.mass, usual.mass - usual.stellar_mass, rtol=1e-4)
+    assert not found.stellar_mass.any()

@@ -94,6 +94,23 @@ def test_the_range_test_is_flat_then_falls_then_rises():
     assert max(losses[-10:]) > 100 * min(losses)
 
 
+def test_an_undefined_validation_loss_is_never_the_best(tmp_path, provenance):
+    checkpoints, (inputs, targets) = Checkpoints(tmp_path, provenance), batch_at(0)
+    factors = iter([np.nan, 0, np.nan])
+    settings = Training(epochs=3, steps_per_epoch=5, schedule="constant", learning_rate=0.1)
+    network, history = train(checkpoints, settings, validation=lambda: [(inputs, targets * next(factors))])
+    checkpoints.restore("min_validation", network.weights)
+    assert np.mean(network.predict_on_batch(inputs) ** 2) == pytest.approx(
+        history[1]["validation_loss"], rel=1e-5
+    )
+
+
+def test_the_state_is_alike_in_every_precision():
+    learners = (Learner(linear, "mse", Training(precision=name), 0) for name in ("float32", "mixed_float16"))
+    first, second = ([(variable.shape, variable.dtype) for variable in learner.state] for learner in learners)
+    assert first == second
+
+
 def test_other_settings_or_data_find_no_checkpoint(tmp_path, provenance):
     Checkpoints(tmp_path, provenance).save("state", [])
     assert Checkpoints(tmp_path, provenance).has("state")

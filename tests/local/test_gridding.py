@@ -1,8 +1,11 @@
+import shutil
+
 import h5py
 import numpy as np
 import pytest
 
 from darkmap.errors import InputError
+from darkmap.io.snapshot import open_snapshot
 from darkmap.io.store import read_arrays
 from darkmap.local.gridding import grid_part, reduce_grid
 from darkmap.local.inspection import inspect_box
@@ -45,4 +48,18 @@ def test_a_catalogue_of_another_box_or_time_is_refused(
     with pytest.raises(InputError, match=message):
         inspect_box(
             snapshot=snapshot, groups=box / "groups_099", output=tmp_path / "m.json", provenance=provenance
+        )
+
+
+def test_the_catalogue_of_a_dark_twin_is_refused(box, tmp_path, provenance):
+    groups = shutil.copytree(box / "groups_099", tmp_path / "groups_099")
+    mass = open_snapshot(box / "snapdir_099").particle_mass * 0.3089 / (0.3089 - 0.0486)
+    for path in groups.iterdir():
+        with h5py.File(path, "r+") as file:
+            file["Subhalo/SubhaloLenType"] = np.rint(
+                file["Subhalo/SubhaloMassType"][()] * 1e10 / mass
+            ).astype(int)
+    with pytest.raises(InputError, match="groups_099 has a particle mass"):
+        inspect_box(
+            snapshot=box / "snapdir_099", groups=groups, output=tmp_path / "m.json", provenance=provenance
         )

@@ -3,10 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from darkmap.errors import InputError
 from darkmap.fields.cubes import SYMMETRIES, voxel_positions
 from darkmap.fields.frames import angles, to_galactic
 from darkmap.io.catalog import read_catalog
 from darkmap.io.products import read_cubes
+from darkmap.io.store import read_arrays, write_arrays
 from darkmap.local.channels import Channels
 from darkmap.local.mock_catalog import write_mock_catalog
 from darkmap.local.mocks import Mocks
@@ -105,3 +107,10 @@ def test_the_mock_catalogue_reads_back_as_the_mock(split_files, survey_file, sur
     np.testing.assert_allclose(read.position, seen.position, atol=5e-3)
     np.testing.assert_allclose(read.magnitude, seen.magnitude, atol=1e-3)
     np.testing.assert_array_equal(read_cubes(truth)["DENSITY"], density)
+
+
+def test_galaxies_that_do_not_trace_the_snapshot_are_refused(split_files, tmp_path, provenance):
+    grid = read_arrays(split_files[1])
+    write_arrays(tmp_path / "other.h5", grid.values | {"density": grid["density"][::-1]}, provenance)
+    with pytest.raises(InputError, match="belong to another box"):
+        Mocks([split_files[0], tmp_path / "other.h5", split_files[2]], None, drop_flagged=True)

@@ -5,12 +5,14 @@ import re
 import subprocess
 import time
 
+import pandas as pd
 import pytest
 import yaml
 
 pytestmark = pytest.mark.skipif(not os.environ.get("DARKMAP_TEST_SLURM"), reason="run under .ci/slurm")
 
-SITE = ["--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=1", "--slurm-no-account"]
+SITE = ["--profile", "slurm"]
+SITE += ["--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=1", "--slurm-no-account"]
 SITE += ["--seconds-between-status-checks=1", "--max-threads=2"]
 LONGER = {"models": {"fiducial": {"training": {"steps_per_epoch": 300}}}}
 
@@ -21,15 +23,11 @@ def jobs(rule):
     return [dict(re.findall(r"(\w+)=(\S+)", line)) for line in listing if f"Comment=rule_{rule}" in line]
 
 
-def on_slurm(installed):
-    return ["--profile", installed.package / "_workflow/slurm", *SITE]
-
-
-def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, monkeypatch):
+def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, finished, monkeypatch):
     monkeypatch.setenv("DARKMAP_ALLOW_CPU", "1")  # the node's GPU is pretend
     log = fresh.folder / "results/smoke/logs/train/fiducial.log"
     with fresh.start(
-        *on_slurm(fresh), "--config", f"local={yaml.safe_dump(LONGER, default_flow_style=True).strip()}"
+        *SITE, "--config", f"local={yaml.safe_dump(LONGER, default_flow_style=True).strip()}"
     ) as run:
         while not (log.exists() and "epoch 1:" in log.read_text()):
             assert run.poll() is None, fresh.output()
@@ -47,3 +45,10 @@ def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, monkeypa
     assert "TresPerJob" not in jobs("grid_part")[0]
     assert not jobs("figure")
     assert (fresh.results / "figures/slices.png").exists()
+    # The same seed gave the same scores in the local run, for the models whose settings are the same.
+    here, there = (
+        pd.read_csv(run.results / "tables/table2.csv", index_col="model") for run in (fresh, finished)
+    )
+    pd.testing.assert_frame_equal(
+        here.drop(["fiducial", "noVpec"]), there.drop(["fiducial", "noVpec"]), check_exact=True
+    )

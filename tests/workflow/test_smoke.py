@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 import time
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 from astropy.io import fits
 
+from darkmap.io.products import read_cubes
 from darkmap.io.provenance import credit
 from darkmap.io.store import read_arrays
 
@@ -26,6 +28,11 @@ def test_every_product_says_what_made_it(finished):
         assert b"Simulation: darkmap built-in universe" in path.read_bytes()
     metrics = json.loads((finished.results / "metrics.json").read_text())
     assert "seed 3" in credit(metrics["provenance"]) and "seed 1" in credit(metrics["provenance"])
+    record = read_cubes(finished.results / "maps/fiducial/density.fits").provenance
+    assert record["training"]["settings"]["seed"] == record["realizations"][1]["seed"] == 1
+    catalog = hashlib.sha256((finished.results / "catalog.ecsv").read_bytes()).hexdigest()
+    assert record["prediction"]["inputs"]["results/smoke/local/catalog.ecsv"] == f"sha256:{catalog}"
+    assert record["packages"]["numpy"] == np.__version__
     assert set(metrics["test"]["survey"]) == {"fiducial", "noVpec", "paper", "smoothed counts"}
     table = pd.read_csv(finished.results / "tables/table3.csv")
     assert table.groupby("model").size().to_dict() == {"noVpec": 5, "diffH0": 5, "paper": 5}

@@ -102,9 +102,9 @@ def _read_columns(path: Path, corrections: list[str]) -> pd.DataFrame:
     for quantity, names in NAMES.items():
         if found := [name.lower() for name in names if name.lower() in table]:
             columns[quantity] = table[found[0]]
-    for quantity, blank in {"pgc": 0, "dm": 0, "b_mag": 0, "v_helio": -999}.items():
+    for quantity, marker in {"pgc": 0, "dm": 0, "b_mag": 0, "v_helio": -999}.items():
         if quantity in columns:
-            columns[quantity] = columns[quantity].mask(columns[quantity] == blank)
+            columns[quantity] = columns[quantity].mask(columns[quantity] == marker)
     for quantity, (least, most) in LIMITS.items():
         if quantity in columns:
             values = columns[quantity]
@@ -114,7 +114,11 @@ def _read_columns(path: Path, corrections: list[str]) -> pd.DataFrame:
             path, columns["pgc"][columns["pgc"].duplicated(keep=False)].dropna(), "is listed more than once"
         )
     if "b_mag" in columns and "extinction" in columns:
-        columns["b_mag"] -= columns["extinction"]
+        columns["b_mag"] -= columns["extinction"].fillna(0)
+        if blank := int((columns["b_mag"].notna() & columns["extinction"].isna()).sum()):
+            corrections.append(
+                f"{blank} magnitudes of {path.name} have a blank extinction, and are kept as they are"
+            )
         corrections.append(f"Galactic extinction subtracted from the magnitudes of {path.name}")
     return columns
 
@@ -153,15 +157,22 @@ def _to_galactic(columns: pd.DataFrame) -> None:
 
 
 def _to_galactic_rest(columns: pd.DataFrame, corrections: list[str]) -> None:
-    if "v_gsr" in columns or "glat" not in columns or not {"v_helio", "v_cmb"} & set(columns):
+    """Fill each row's V_GSR, where it has none, from its heliocentric velocity or else from its CMB one."""
+    if "glat" not in columns:
         return
     direction = _cartesian(columns["glon"].values, columns["glat"].values)
-    if "v_helio" not in columns:
-        speed, *apex = SUN_IN_CMB
-        columns["v_helio"] = columns["v_cmb"] - speed * _cartesian(*apex) @ direction
-        corrections.append("velocities moved from the CMB frame to the Sun's")
-    columns["v_gsr"] = columns["v_helio"] + np.array(SUN_IN_GALAXY) @ direction
-    corrections.append("velocities moved from the Sun's frame to the Galactic standard of rest")
+    speed, *apex = SUN_IN_CMB
+    to_rest = np.array(SUN_IN_GALAXY) @ direction
+    shifts = {
+        "v_helio": ("heliocentric", to_rest),
+        "v_cmb": ("CMB", to_rest - speed * _cartesian(*apex) @ direction),
+    }
+    for name, (frame, shift) in shifts.items():
+        if name in columns:
+            before = columns.get("v_gsr", columns[name] * np.nan)
+            columns["v_gsr"] = before.fillna(columns[name] + shift)
+            if filled := columns["v_gsr"].count() - before.count():
+                corrections.append(f"{filled} {frame} velocities moved to the Galactic standard of rest")
 
 
 def _cartesian(longitude: np.ndarray | float, latitude: np.ndarray | float) -> np.ndarray:

@@ -66,11 +66,15 @@ def all_chunks(member: Path, count: int) -> list[Path]:
     return [found[index] for index in range(count)]
 
 
-def require_same(path: Path, found: Mapping[str, Any], other: Path, expected: Mapping[str, Any]) -> None:
+def require_same(
+    path: Path, found: Mapping[str, Any], other: Path, expected: Mapping[str, Any], tolerance: float = 1e-5
+) -> None:
     """Refuse a file whose header differs from another's."""
     for key in expected.keys() & found.keys():
         exact = isinstance(expected[key], int)
-        if found[key] != expected[key] and (exact or not np.isclose(found[key], expected[key], rtol=1e-5)):
+        if found[key] != expected[key] and (
+            exact or not np.isclose(found[key], expected[key], rtol=tolerance)
+        ):
             raise InputError(
                 f"{path} has {key} = {found[key]}, but {other} has {expected[key]}. They come from "
                 "different snapshots or boxes: replace the one that does not belong."

@@ -12,7 +12,7 @@ from darkmap.errors import InputError
 from darkmap.io.chunks import all_chunks, attribute, first_chunk, first_rows, require_same, require_whole
 from darkmap.io.settings import LengthUnit
 from darkmap.io.store import open_hdf5
-from darkmap.io.units import GADGET_MASS, Frame, read_frame
+from darkmap.io.units import Frame, mass_unit, read_frame, velocity_unit
 
 STARS, B_BAND = 4, 1
 NO_LIGHT = 1e30  # subhaloes without stars have magnitudes of 1e37
@@ -42,6 +42,8 @@ class GroupFiles:
     paths: list[Path]
     count: int
     fields: set[str]
+    particle_mass: float
+    """Of the dark matter in the first subhalo, in Msun/h; 0 if the catalogue does not tell."""
 
 
 def open_groups(path: Path, *, length_unit: LengthUnit | None = None) -> GroupFiles:
@@ -50,7 +52,7 @@ def open_groups(path: Path, *, length_unit: LengthUnit | None = None) -> GroupFi
     with open_hdf5(first) as file:
         frame, total = read_frame(file, length_unit), _subhaloes(file, "Total")
         paths = all_chunks(first, attribute(file, "Header/NumFiles"))
-    counts, contents, fields = [], [], set()
+    counts, contents, fields, particle_mass = [], [], set(), 0.0
     for chunk in paths:
         with open_hdf5(chunk) as file:
             found = read_frame(file, length_unit).identity() | {"a subhalo total": _subhaloes(file, "Total")}
@@ -58,10 +60,17 @@ def open_groups(path: Path, *, length_unit: LengthUnit | None = None) -> GroupFi
             counts.append(_subhaloes(file, "ThisFile"))
             contents.append(first_rows(file, "Subhalo/SubhaloPos", counts[-1]))
             fields |= set(file.get("Subhalo", ()))
+            if counts[-1] and not particle_mass and {"SubhaloMassType", "SubhaloLenType"} <= fields:
+                mass, length = (file[f"Subhalo/Subhalo{name}Type"][0, 1] for name in ("Mass", "Len"))
+                particle_mass = float(mass / length * mass_unit(file)) if length else 0.0
     require_whole(paths, counts, contents, total, "subhaloes")
     if not total:
         raise InputError(f"{first} has no subhaloes. Name the catalogue at z = 0.")
-    return GroupFiles(frame, paths, total, fields)
+    if lacking := {"SubhaloVel", "SubhaloMassType"} - fields:
+        raise InputError(
+            f"{first} has no {' or '.join(sorted(lacking))}. Fetch the catalogue with that field."
+        )
+    return GroupFiles(frame, paths, total, fields, particle_mass)
 
 
 def read_groups(path: Path, *, length_unit: LengthUnit | None = None) -> Subhaloes:
@@ -72,10 +81,14 @@ def read_groups(path: Path, *, length_unit: LengthUnit | None = None) -> Subhalo
         Path(base, "groups_000").mkdir()
         for index, chunk in enumerate(files.paths):
             Path(base, "groups_000", f"fof_subhalo_tab_000.{index}.hdf5").symlink_to(chunk.resolve())
-        return _load(base, path, files.frame, files.fields)
+        return _load(base, path, files)
 
 
-def _load(base: str, path: Path, frame: Frame, available: set[str]) -> Subhaloes:
+def _load(base: str, path: Path, files: GroupFiles) -> Subhaloes:
+    frame, available = files.frame, files.fields
+    with open_hdf5(files.paths[0]) as file:
+        to_msun, to_km_per_s = mass_unit(file), velocity_unit(file)
+
     def load(field: str) -> np.ndarray:
         kind, count = ("Subhalo", "subgroups") if field.startswith("Subhalo") else ("Group", "groups")
         try:
@@ -91,10 +104,17 @@ def _load(base: str, path: Path, frame: Frame, available: set[str]) -> Subhaloes
     first = load("GroupFirstSub").astype(np.int32)  # the original Illustris stores -1 unsigned
     central = np.zeros(len(position), bool)
     central[first[first >= 0]] = True
-    masses = load("SubhaloMassType") * GADGET_MASS
+    masses = load("SubhaloMassType") * to_msun
     genuine = load("SubhaloFlag").astype(bool) if "SubhaloFlag" in available else np.ones_like(central)
     return Subhaloes(
-        frame, position, load("SubhaloVel"), masses.sum(axis=1), masses[:, STARS], magnitude, central, genuine
+        frame,
+        position,
+        load("SubhaloVel") * to_km_per_s,
+        masses.sum(axis=1),
+        masses[:, STARS : STARS + 1].sum(axis=1),
+        magnitude,
+        central,
+        genuine,
     )
 
 

@@ -67,6 +67,11 @@ def checksum(*paths: Path) -> str:
     return f"{'sampled-' if sampled else ''}sha256:{digest.hexdigest()}"
 
 
+def lineage(provenance: Provenance) -> Provenance:
+    """Return the part of a record that a later product keeps of the stage that wrote it."""
+    return {key: provenance[key] for key in ("darkmap", "settings", "inputs")}
+
+
 def credit(provenance: Provenance) -> str:
     """Say in one line which catalogue and simulation made a product."""
     labels = {"catalog": "Catalogue", "simulation": "Simulation"}

@@ -9,6 +9,7 @@ import hdf5plugin  # noqa: F401  (registers Blosc, which CAMELS uses)
 import numpy as np
 
 from darkmap.errors import InputError
+from darkmap.io import units
 from darkmap.io.chunks import all_chunks, attribute, first_chunk, first_rows, require_same, require_whole
 from darkmap.io.settings import LengthUnit
 from darkmap.io.store import open_hdf5
@@ -29,6 +30,8 @@ class Snapshot:
     counts: list[int]
     mass_unit: float | None
     """The first particle's stored mass, or None if all masses are equal."""
+    particle_mass: float
+    """In Msun/h, from the header's table; 0 if it has none."""
 
     def blocks(self, chunks: Iterable[int]) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
         """Yield positions, in units of `frame.length`, and masses over `mass_unit`, reading one block ahead."""
@@ -58,6 +61,7 @@ def open_snapshot(path: Path, *, length_unit: LengthUnit | None = None) -> Snaps
         total = _total(file)
         paths = all_chunks(first, attribute(file, "Header/NumFilesPerSnapshot", default=1))
         name = attribute(file, "Header/SimulationName", default=str(first.resolve().parent))
+        particle_mass = attribute(file, "Header/MassTable", default=(0, 0))[1] * units.mass_unit(file)
     if not total:
         raise InputError(f"{first} has no dark matter particles (PartType1). Name a snapshot that has them.")
     counts, contents, mass_unit = [], [], None
@@ -71,7 +75,9 @@ def open_snapshot(path: Path, *, length_unit: LengthUnit | None = None) -> Snaps
                 first_rows(file, MASSES, counts[-1])
                 mass_unit = mass_unit or float(file[MASSES][0])
     require_whole(paths, counts, contents, total, "dark matter particles")
-    return Snapshot(name.decode() if isinstance(name, bytes) else name, frame, paths, counts, mass_unit)
+    return Snapshot(
+        name.decode() if isinstance(name, bytes) else name, frame, paths, counts, mass_unit, particle_mass
+    )
 
 
 def _total(file: h5py.File) -> int:

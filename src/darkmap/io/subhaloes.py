@@ -24,6 +24,9 @@ def count_subhaloes(path: Path, snapshot: Snapshot, length_unit: LengthUnit | No
         return len(read_subhaloes(path, snapshot).mass)
     files = open_groups(path, length_unit=length_unit)
     require_same(path, files.frame.identity(), snapshot.paths[0], snapshot.frame.identity())
+    if files.particle_mass and snapshot.particle_mass:  # which tells a run from its dark twin
+        ours, theirs = ({"a particle mass": source.particle_mass} for source in (files, snapshot))
+        require_same(path, ours, snapshot.paths[0], theirs, tolerance=0.01)
     return files.count
 
 

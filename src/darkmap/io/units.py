@@ -54,6 +54,22 @@ def read_frame(file: h5py.File, unit: LengthUnit | None = None) -> Frame:
     return Frame(float(sides[0] * length), length, 1 / (1 + redshift), h, omega_m)
 
 
+def mass_unit(file: h5py.File) -> float:
+    """Return the Msun/h in one unit of a Gadget-like file."""
+    return _stated(file, "UnitMass_in_g", 1.989e43) * GADGET_MASS
+
+
+def velocity_unit(file: h5py.File) -> float:
+    """Return the km/s in one unit of a Gadget-like file."""
+    return _stated(file, "UnitVelocity_in_cm_per_s", 1e5)
+
+
+def _stated(file: h5py.File, name: str, usual: float) -> float:
+    """Return a unit over its usual value. Codes differ in the last digits of the solar mass."""
+    places = (f"{group}/{name}" for group in ("Header", "Parameters", "Units"))
+    return float(f"{attribute(file, *places, default=usual) / usual:.3g}")
+
+
 def _in_mpc(centimetres: float) -> float:
     # Codes differ in the last digits of the parsec.
     return float(f"{centimetres / MPC_IN_CM:.5g}")

@@ -44,7 +44,8 @@ class Learner:
                 optimizer.build(self.network.trainable_variables)
         finally:
             keras.config.set_dtype_policy(default)
-        self.state = [*self.network.variables, *optimizer.variables]
+        # The loss scale is left out, so that a run can resume on a GPU of another kind.
+        self.state = [*self.network.variables, *adam.variables]
 
     def step(self, batch: Batch, rate: float) -> float:
         """Train on one batch, and return its loss."""

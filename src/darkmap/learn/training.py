@@ -107,7 +107,11 @@ def _end_epoch(
         "seconds": position.seconds,
     }
     for kind in ("training", "validation"):
-        if not any(earlier[f"{kind}_loss"] <= row[f"{kind}_loss"] for earlier in position.history):
+        best = min(
+            np.nan_to_num([earlier[f"{kind}_loss"] for earlier in position.history], nan=np.inf),
+            default=np.inf,
+        )
+        if row[f"{kind}_loss"] < best or not position.history:
             checkpoints.save(f"min_{kind}", learner.network.weights)
     position.history.append(row)
     position.loss_sum = 0.0

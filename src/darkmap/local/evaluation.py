@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from darkmap.fields.cubes import PLANES, scatter, slab
-from darkmap.io.provenance import Provenance
+from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import write_arrays, write_document
 from darkmap.local.mocks import Mocks
 from darkmap.local.model import TrainedModel
@@ -43,6 +43,7 @@ def score_model(
         "simulation": trained.card.provenance["simulation"],
         "test": mocks.simulation,
     }
+    labels["training"] = lineage(trained.card.provenance)
     write_document(output, scorer.results(), provenance | labels)
     write_arrays(example, slices, provenance | labels)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from darkmap.fields.shells import LANES
 from darkmap.io.catalog import read_catalog
-from darkmap.io.provenance import Provenance
+from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import write_arrays
 from darkmap.local.catalogs import usable_sightings
 from darkmap.local.model import TrainedModel
@@ -36,7 +36,7 @@ class Inference:
             "simulation": trained["simulation"],
             "trained_on": trained["catalog"],
         }
-        self.provenance = provenance | labels
+        self.provenance = provenance | labels | {"training": lineage(trained)}
 
     def write_prediction(self, output: Path) -> None:
         """Store the prediction from the catalogue as published, with the galaxies that it used."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from darkmap.errors import InputError
 from darkmap.fields.cubes import SYMMETRIES, Symmetry, periodic_cube, periodic_neighbours
 from darkmap.fields.gravity import HUBBLE
 from darkmap.io.store import read_arrays
@@ -28,6 +29,13 @@ class Mocks:
         self.cells = int(self.subcubes["cells"])
         self.side = float(self.cells * self.grid["voxel"])
         self.simulation = self.grid.provenance["simulation"]
+        brightest = self.galaxies["position"][np.argsort(self.galaxies["magnitude"])[:100]]
+        density = self.grid["density"]
+        if np.median(density[tuple((brightest / self.grid["voxel"]).astype(int).T % len(density))]) < 1:
+            raise InputError(
+                f"The brightest galaxies of {self.simulation} lie in underdense places of its snapshot, so "
+                "they belong to another box. Check the settings snapshot and groups."
+            )
 
     def __len__(self) -> int:
         return len(self.subcubes["row"])

@@ -37,7 +37,7 @@ def list_layers(network: keras.Model) -> list[dict[str, Any]]:
         if isinstance(layer, Convolution) and layer.size > 1:
             side = layer.output.shape[1]
             change = "down, " if layer.stride > 1 else "up, " if side > entries[-1]["side"] else ""
-            entries.append(entry(f"{change}conv {layer.size}", side, layer.filters))
+            entries.append(entry(f"{change}conv {layer.size}\N{SUPERSCRIPT THREE}", side, layer.filters))
     return [
         *(entries[:-1] if entries[-1]["side"] == cells else entries),
         entry("output", cells, network.output_shape[1]),

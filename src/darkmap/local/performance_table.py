@@ -13,6 +13,7 @@ SPREADS = ["residual", *(f"ks_{name}" for name in RANGES)]
 HEADER = [
     "Model",
     "Mocks",
+    "Cubes",
     "Residual",
     *(f"KS, {name.replace('-', '--')}" for name in RANGES),
     "rms",
@@ -40,6 +41,7 @@ def write_performance_table(
         row: dict[str, Any] = {
             "model": model,
             "mocks": mocks,
+            "cubes": found["cubes"],
             "published_model": counterpart(model) if published else "",
         }
         for index, name in enumerate(SPREADS):
@@ -50,10 +52,12 @@ def write_performance_table(
         row |= {name: value for name, value in found.items() if name.startswith("rms_")}
         rows.append(row | {key: document.provenance[key] for key in ("test", "catalog", "simulation")})
         errors = [f"{found[name]:.3f}" for name in ("rms_voxel", "rms_smoothed_log")]
-        cells.append([escape(model), mocks, *(_plus_minus(*pair) for pair in ours), *errors])
+        cells.append(
+            [escape(model), mocks, str(found["cubes"]), *(_plus_minus(*pair) for pair in ours), *errors]
+        )
         if published:
             title = rf"\quad\textit{{published {counterpart(model)}}}"
-            cells.append([title, "exact", *(_plus_minus(*pair) for pair in published), "", ""])
+            cells.append([title, "exact", "", *(_plus_minus(*pair) for pair in published), "", ""])
     write_csv(csv, rows, documents[0].provenance)
     write_latex(latex, HEADER, cells, CAPTION, documents[0].provenance)
 

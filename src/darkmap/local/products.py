@@ -11,7 +11,7 @@ from darkmap.fields.cubes import smooth, voxel_centres, voxel_radii
 from darkmap.fields.gravity import isolated_potential, linear_flow
 from darkmap.fields.shells import angular_covariance, column_densities, fit_exponential, latitudes
 from darkmap.io.products import Layer, read_cubes, write_cubes, write_sky
-from darkmap.io.provenance import Provenance
+from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import Stored, read_arrays, write_document
 from darkmap.local.realizations import Sums, coarsen
 from darkmap.local.settings import Sky
@@ -34,7 +34,7 @@ def write_products(
 ) -> None:
     """Write a model's maps. Realizations add their statistics, and never change the maps themselves."""
     found = read_arrays(prediction)
-    provenance = found.provenance | provenance | {"prediction": found.provenance["settings"]}
+    provenance = found.provenance | provenance | {"prediction": lineage(found.provenance)}
     side, edges = float(found["side"]), sky.within(found["side"])
     meaning = "Expected density" if found["conserves_mass"] else "Ten to the expected log10 of the density"
     cubes = {
@@ -47,6 +47,7 @@ def write_products(
     facts = _describe_map(found)
     if realizations:
         sums = Sums.combine(sky, side, (read_arrays(part).values for part in realizations))
+        provenance["realizations"] = [read_arrays(part).provenance["settings"] for part in realizations]
         cubes["LOG_STD"] = Layer(sums.moments("log_density")[1], f"Deviation of LOG_DENSITY {STABILITY}")
         for prefix, name in {"": "log_column", "COARSE_": "log_coarse"}.items():
             mean, deviation = sums.moments(name)

@@ -27,4 +27,4 @@ SYSTEMATICS = {
 
 def counterpart(model: str) -> str:
     """Return the paper's name for a model."""
-    return "TNG300" if model in ("fiducial", "paper") else model
+    return "TNG300" if model in ("fiducial", "paper") else model.removesuffix("-stand-in")

@@ -1,5 +1,6 @@
 """Observers for training, validation and test. A split stores observers, not voxels."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from darkmap.io.provenance import Provenance
 from darkmap.io.store import Stored, read_arrays, write_arrays
 from darkmap.local.settings import Observers, Split
 from darkmap.seeds import stream
+
+log = logging.getLogger(__name__)
 
 
 def in_territory(
@@ -74,6 +77,8 @@ def choose_subcubes(
         )
     rng = stream(seed, f"{split} cubes")
     chosen = rng.permutation(allowed)[:count]
+    asked = f", though {count} were asked for" if count and len(chosen) < count else ""
+    log.info("%d %s cubes, of %d observers in the box%s", len(chosen), split, len(rows), asked)
     values = {
         "row": rows[chosen],
         "corner": corners[chosen],

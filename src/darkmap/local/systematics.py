@@ -9,7 +9,7 @@ import numpy as np
 from darkmap.fields.shells import latitudes
 from darkmap.io.products import read_sky
 from darkmap.io.store import Stored
-from darkmap.local.published import SHELLS, SYSTEMATICS
+from darkmap.local.published import SHELLS, SYSTEMATICS, counterpart
 from darkmap.report.tables import escape, write_csv, write_latex
 
 CAPTION = (
@@ -48,7 +48,9 @@ def systematics(fiducial: Path, others: dict[str, Path], latitude: float) -> lis
             row |= {"median": median, "lower": lower, "upper": upper, "signed_mean": shift[high].mean()}
             if not high.all():
                 row |= {"masked_mean": np.abs(shift[~high]).mean(), "masked_signed_mean": shift[~high].mean()}
-            row["published_mean"] = dict(zip(SHELLS, SYSTEMATICS.get(model, ()))).get((inner, outer))
+            row["published_mean"] = dict(zip(SHELLS, SYSTEMATICS.get(counterpart(model), ()))).get(
+                (inner, outer)
+            )
             rows.append(row | {"simulation": other.provenance["simulation"]})
     return rows
 

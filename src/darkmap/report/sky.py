@@ -33,16 +33,9 @@ def draw_sky(axes: Axes, nested: np.ndarray, mask_latitude: float, **colours: An
 
 
 def label_shell(axes: Axes, inner: float, outer: float) -> None:
-    """Write a shell's radii in the corner of its panel."""
-    axes.text(
-        0,
-        1,
-        f"{inner:g}\N{EN DASH}{outer:g}\nMpc/$h$",
-        size=7.5,
-        va="top",
-        transform=axes.transAxes,
-        linespacing=1,
-    )
+    """Write a shell's radii to the left of its panel."""
+    label = f"{inner:g}\N{EN DASH}{outer:g} Mpc/$h$"
+    axes.text(-0.01, 0.5, label, size=7.5, ha="right", va="center", rotation=90, transform=axes.transAxes)
 
 
 @lru_cache

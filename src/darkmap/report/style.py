@@ -1,5 +1,6 @@
 """The one look of every figure. Colours stay distinct in greyscale and to colour-blind readers."""
 
+import json
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -58,5 +59,5 @@ def figure(outputs: Sequence[Path], width: float, height: float, provenance: Pro
         )
         for path in outputs:
             with atomic(path) as draft:
-                page.savefig(draft, metadata={"Title": credit(provenance)})
+                page.savefig(draft, metadata={"Title": credit(provenance), "Subject": json.dumps(provenance)})
             page.set_layout_engine("none")  # one layout serves every format

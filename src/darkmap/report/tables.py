@@ -8,6 +8,7 @@ from typing import Any
 
 from darkmap.io.atomic import atomic
 from darkmap.io.provenance import Provenance, credit
+from darkmap.io.store import write_document
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -26,7 +27,11 @@ def escape(text: str) -> str:
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], provenance: Provenance) -> None:
-    """Write rows, each with the catalogue and simulation unless it names its own."""
+    """Write rows, each with the catalogue and simulation unless it names its own.
+
+    The whole provenance goes in a JSON file of the same stem, so that equal results give equal tables.
+    """
+    write_document(path.with_suffix(".json"), {}, provenance)
     origin = {key: provenance[key] for key in ("catalog", "simulation")}
     columns = [*dict.fromkeys(key for row in rows for key in row if key not in origin), *origin]
     with atomic(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:

@@ -1,6 +1,7 @@
 """EAGLE's public release: the particles as one tar archive, and the galaxies from its database."""
 
 import base64
+import json
 import logging
 import os
 import shutil
@@ -75,13 +76,15 @@ def _rows(path: Path) -> list[str]:
 def _download_particles(url: str, folder: Path, login: Mapping[str, str]) -> None:
     """Stream the archive, and keep only the dark matter's coordinates of each member.
 
-    The offset of the first member still wanted is kept on disk, and a new attempt starts there.
+    Where each member starts is kept on disk, and an attempt begins at the first one that is missing.
     """
-    bookmark = folder / ".offset"
+    bookmarks = folder / ".offsets.json"
     folder.mkdir(parents=True, exist_ok=True)
+    # The empty name stands for the first member not yet seen.
+    starts = json.loads(bookmarks.read_text()) if bookmarks.exists() else {"": 0}
 
     def offset() -> int:
-        return int(bookmark.read_text()) if bookmark.exists() else 0
+        return min(start for name, start in starts.items() if not (folder / name).is_file())
 
     def attempt() -> None:
         start = offset()
@@ -93,8 +96,16 @@ def _download_particles(url: str, folder: Path, login: Mapping[str, str]) -> Non
                         path = folder / Path(member.name).name
                         if member.isfile() and CHUNK_NAME.fullmatch(path.name) and not path.exists():
                             _keep_dark_matter(archive.extractfile(member), path)
-                            with atomic(bookmark) as draft:
-                                draft.write_text(str(start + archive.offset))
+                            starts.update(
+                                {
+                                    path.name: start + member.offset,
+                                    "": max(starts[""], start + archive.offset),
+                                }
+                            )
+                            with atomic(bookmarks) as draft:
+                                draft.write_text(json.dumps(starts))
+                            if _is_whole(folder):
+                                return
             except (tarfile.TarError, InputError) as error:
                 raise TransientError(f"a damaged archive ({error})") from None
         if not _is_whole(folder):

@@ -41,16 +41,23 @@ def download_tng(run: str, snapshot: Path, groups: Path) -> None:
         fetch(f"{files}/{kind}-99/", staging / f"{kind}.json", _listed, key)
         return _listed(staging / f"{kind}.json")
 
-    if not groups.exists():
+    def fetch_group_chunks() -> None:
         chunks = chunk_count("groupcat")
-        try:
-            _download_fields(files, staging, groups, key)
-        except UnavailableError as error:
-            log.info("%s Fetching the catalogue's whole chunks instead.", error)
-            for chunk in progress(range(chunks), "catalogue chunks", chunks):
-                path = staging / "chunks" / f"fof_subhalo_tab_099.{chunk}.hdf5"
-                fetch(f"{files}/groupcat-99.{chunk}.hdf5", path, _check_group_chunk, key)
-            (staging / "chunks").replace(groups)
+        for chunk in progress(range(chunks), "catalogue chunks", chunks):
+            path = groups / f"fof_subhalo_tab_099.{chunk}.hdf5"
+            fetch(f"{files}/groupcat-99.{chunk}.hdf5", path, _check_group_chunk, key)
+
+    try:
+        open_groups(groups)
+    except InputError:
+        if any(groups.glob("*.hdf5")):
+            fetch_group_chunks()
+        else:
+            try:
+                _download_fields(files, staging, groups, key)
+            except UnavailableError as error:
+                log.info("%s Fetching the catalogue's whole chunks instead.", error)
+                fetch_group_chunks()
     open_groups(groups)
 
     chunks = chunk_count("snapshot")
@@ -64,7 +71,7 @@ def download_tng(run: str, snapshot: Path, groups: Path) -> None:
 
 def _download_fields(files: str, staging: Path, groups: Path, key: dict[str, str]) -> None:
     """Fetch each field for the whole box, and join them as a catalogue of one chunk."""
-    first = staging / "chunks/fof_subhalo_tab_099.0.hdf5"
+    first = staging / "fof_subhalo_tab_099.0.hdf5"
     fetch(f"{files}/groupcat-99.0.hdf5", first, _check_group_chunk, key)
     with open_hdf5(first) as file:
         totals = {kind: attribute(file, f"Header/{name}_Total") for kind, name in TOTALS.items()}

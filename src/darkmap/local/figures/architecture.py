@@ -16,16 +16,22 @@ def draw_architecture(*, model: Path, outputs: list[Path]) -> None:
     layers = card["layers"]
     levels = [np.log2(layer["side"]) for layer in layers]
     bottom = int(np.argmin(levels))
-    with figure(outputs, PAGE, 1.1 + 0.5 * np.ptp(levels), card.provenance) as page:
+    with figure(outputs, PAGE, 1.1 + 0.55 * np.ptp(levels), card.provenance) as page:
         axes = page.subplots()
         boxes = []
         for index, (layer, level) in enumerate(zip(layers, levels)):
             colour = "0.92" if index in (0, len(layers) - 1) else "#cfe6f5" if index <= bottom else "#fbdcc0"
-            label = f"{layer['operation']}\n{layer['channels']} $\\times\\,{layer['side']}^3$"
+            label = "\n".join(
+                [*layer["operation"].split(", "), rf"{layer['channels']} $\times\,{layer['side']}^3$"]
+            )
             frame = {"boxstyle": "round,pad=0.3", "facecolor": colour, "linewidth": 0.5}
             boxes.append(axes.text(index, level, label, size=7, ha="center", va="center", bbox=frame))
         links = [(first, second, "-") for first, second in pairwise(range(len(layers)))]
-        for level in set(levels) - {levels[bottom]}:
+        # Only the paper's network hands its input to its last layer.
+        unlinked = {levels[bottom]} | (
+            {levels[0]} if card["settings"]["network"]["architecture"] != "paper" else set()
+        )
+        for level in set(levels) - unlinked:
             same = np.flatnonzero(np.array(levels) == level)
             links.append((same[same < bottom].max(), same[same > bottom].min(), "--"))
         for first, second, style in links:

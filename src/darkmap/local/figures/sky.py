@@ -40,7 +40,7 @@ def draw_columns(
                 )
         for axes, (inner, outer) in zip(panels[:, 0], shells):
             label_shell(axes, inner, outer)
-            dots = _draw_galaxies(axes, found, inner, outer)
+            dots = _draw_galaxies(axes, found, inner, outer, 0.9 * width)
             if real:
                 near = {
                     name: at
@@ -59,15 +59,24 @@ def draw_columns(
             "pad": 0.02,
             "extend": "both",
         }
-        page.colorbar(dots, ax=panels[:, 0], label="Radial peculiar velocity [km/s]", **bar)
-        page.colorbar(image, ax=panels[:, -1], label=r"Column density $\Sigma\,/\,\Sigma_0$", **bar)
+        half = max(len(skies) // 2, 1)
+        page.colorbar(dots, ax=panels[:, :half], label="Radial peculiar velocity [km/s]", **bar)
+        page.colorbar(image, ax=panels[:, -half:], label=r"Column density $\Sigma\,/\,\Sigma_0$", **bar)
 
 
-def _draw_galaxies(axes: Axes, found: Stored, inner: float, outer: float) -> PathCollection:
+def _draw_galaxies(axes: Axes, found: Stored, inner: float, outer: float, size: float) -> PathCollection:
     distance = np.linalg.norm(found["position"], axis=1)
     inside = (distance >= inner) & (distance < outer)
     x, y = project(*angles(to_galactic(found["position"][inside]))) if inside.any() else (np.empty(0),) * 2
     speed = found["peculiar_velocity"][inside]
     return axes.scatter(
-        x, y, 3, speed, cmap=SIGNED_COLOURS, vmin=-FASTEST, vmax=FASTEST, edgecolors="black", linewidths=0.15
+        x,
+        y,
+        size,
+        speed,
+        cmap=SIGNED_COLOURS,
+        vmin=-FASTEST,
+        vmax=FASTEST,
+        edgecolors="black",
+        linewidths=0.15,
     )

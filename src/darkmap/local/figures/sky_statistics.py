@@ -4,8 +4,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import healpy
 import numpy as np
 
+from darkmap.fields.shells import latitudes
 from darkmap.io.products import read_sky
 from darkmap.io.store import read_document
 from darkmap.local.systematics import shifts
@@ -18,6 +20,8 @@ def draw_sky_statistics(
 ) -> None:
     """Draw a row for each shell, and a further column for the shift of each of the sky maps `others`."""
     sky, facts = read_sky(columns), read_document(summary)
+    # Behind the plane nothing varies, and the ratios there would take over the colour scales.
+    seen = np.abs(latitudes(healpy.npix2nside(sky["COARSE_SNR"].shape[1]))) > facts["latitude"]
     stacks: list[Any] = [
         ("LOG_MEAN", r"Mean of $\log_{10}\,\Sigma/\Sigma_0$", DENSITY_COLOURS, (-1, 1.5)),
         (
@@ -26,12 +30,17 @@ def draw_sky_statistics(
             SCATTER_COLOURS,
             (0, np.percentile(sky["COARSE_LOG_STD"], 99)),
         ),
-        ("COARSE_SNR", "Signal-to-noise ratio", "viridis", (0, np.nanpercentile(sky["COARSE_SNR"], 98))),
+        (
+            "COARSE_SNR",
+            "Signal-to-noise ratio",
+            "viridis",
+            (0, np.nanpercentile(sky["COARSE_SNR"][:, seen], 95)),
+        ),
     ]
     stacks = [(sky[name], *style) for name, *style in stacks]
     for path, title in zip(others, titles):
         shift = shifts(sky, read_sky(path))
-        reach = max(np.nanpercentile(np.abs(shift), 95), 1)
+        reach = max(np.nanpercentile(np.abs(shift[:, seen]), 95), 1)
         stacks.append((shift, rf"$\Delta_{{\rm sys}}$ of {title}", SIGNED_COLOURS, (-reach, reach)))
     shells = list(pairwise(sky["edges"]))
     with figure(outputs, PAGE, 0.5 * PAGE / len(stacks) * len(shells) + 0.9, sky.provenance) as page:
