@@ -12,8 +12,8 @@ import pytest
 from astropy.io import fits
 
 from darkmap.io.products import read_cubes
-from darkmap.io.provenance import credit
 from darkmap.io.store import read_arrays
+from darkmap.report.credit import credit
 
 FIGURES = {f"figure{number}" for number in range(1, 10)}
 AFTER_THE_MAPS = {"products", "table3", "metrics", "figure6", "figure7", "figure8", "figure9"}

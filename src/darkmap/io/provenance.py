@@ -72,12 +72,6 @@ def lineage(provenance: Provenance) -> Provenance:
     return {key: provenance[key] for key in ("darkmap", "settings", "inputs")}
 
 
-def credit(provenance: Provenance) -> str:
-    """Say in one line which catalogue and simulation made a product."""
-    labels = {"catalog": "Catalogue", "simulation": "Simulation"}
-    return " ".join(f"{label}: {provenance[key]}." for key, label in labels.items() if key in provenance)
-
-
 def require_known_format(path: Path, version: int) -> None:
     """Refuse a file that a later release wrote."""
     if version > FORMAT_VERSION:

@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from darkmap.io.atomic import atomic
-from darkmap.io.provenance import Provenance, credit
+from darkmap.io.provenance import Provenance
+from darkmap.report.credit import credit
 
 PAGE, COLUMN = 7.2, 3.5  # widths in inches
 DENSITY_COLOURS, SCATTER_COLOURS, SIGNED_COLOURS = "magma", "cividis", "RdBu_r"

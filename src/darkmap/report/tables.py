@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from darkmap.io.atomic import atomic
-from darkmap.io.provenance import Provenance, credit
+from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
+from darkmap.report.credit import credit
 
 _LATEX = {
     "\\": r"\textbackslash{}",

@@ -17,9 +17,9 @@ def mark_groups(axes: Axes, places: Mapping[str, np.ndarray], width: float) -> N
     left, right = axes.get_xlim()
     points = 72 * width / (right - left)  # in one unit of the map
     # Start, end and baseline of what is already written, beginning with the marks.
-    taken = [(x * points - 2, x * points + 2, y * points - SIZE / 2) for x, y in places.values()]
+    taken = [(x * points - 3, x * points + 3, y * points - SIZE / 2) for x, y in places.values()]
     for name, (x, y) in places.items():
-        length = 0.48 * SIZE * len(name)
+        length = 0.56 * SIZE * len(name)
         for (dx, dy), alignment in _PLACES:
             start, level = x * points + dx - length * (alignment == "right"), y * points + dy
             free = all(
