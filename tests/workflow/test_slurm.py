@@ -40,7 +40,7 @@ def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, finished
     first, second = sorted(jobs("train_wildcards_fiducial"), key=lambda job: int(job["JobId"]))
     assert (first["JobState"], second["JobState"]) == ("CANCELLED", "COMPLETED")
     assert second["TresPerJob"].endswith("gpu:1")
-    assert second["NumTasks"] == "1"
+    assert (second["NumTasks"], second["NumCPUs"]) == ("1", "2")
     assert int(second["MinMemoryNode"].rstrip("M")) > 1.4 * int(first["MinMemoryNode"].rstrip("M"))
     assert "TresPerJob" not in jobs("grid_part")[0]
     assert not jobs("figure")
