@@ -59,6 +59,15 @@ def test_predict_repeats_the_workflow_whatever_the_realizations_and_their_jobs(f
         np.testing.assert_allclose(one[0].data, published, rtol=1e-5)
 
 
+@pytest.mark.parametrize("model", ["fiducial", "paper"])
+def test_jax_makes_the_same_map_from_a_saved_model(finished, tmp_path, monkeypatch, model):
+    monkeypatch.setenv("KERAS_BACKEND", "jax")
+    sources = ["--model", finished.results / "models" / model, "--catalog", finished.results / "catalog.ecsv"]
+    finished.darkmap("predict", *sources, "--realizations", 0, "-o", tmp_path)
+    expected = fits.getdata(finished.results / "maps" / model / "density.fits", "LOG_DENSITY")
+    np.testing.assert_allclose(fits.getdata(tmp_path / "density.fits", "LOG_DENSITY"), expected, atol=1e-3)
+
+
 def test_a_damaged_model_is_refused(copy):
     weights = copy.results / "models/fiducial/model.keras"
     weights.write_bytes(weights.read_bytes()[:-9])

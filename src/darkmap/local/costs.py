@@ -1,6 +1,6 @@
 """Estimates of each stage's memory in MB and time in minutes, from its settings and the size of its input.
 
-The rates are a few times lower than those measured, to allow for slow nodes and shared disks.
+The rates are cautious, to allow for slow nodes and shared disks. That of a GPU is assumed.
 """
 
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from darkmap.simulate.settings import Universe
 
 Cost = tuple[float, float]
 
-PYTHON_MB, KERAS_MB, START_MINUTES = 1000, 3000, 5
+PYTHON_MB, KERAS_MB, START_MINUTES = 1000, 3000, 10
 PARTICLES_PER_SECOND = 4e6  # 100 MB/s of float64 coordinates
 CPU_FLOPS, GPU_FLOPS = 5e10, 5e12
 VOXELS_PER_SECOND = 5e6  # of making, scoring or integrating a cube
