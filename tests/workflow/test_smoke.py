@@ -1,5 +1,7 @@
 import hashlib
 import json
+import os
+import re
 import shutil
 import time
 import zipfile
@@ -129,6 +131,13 @@ def test_more_test_cubes_retrain_nothing(finished):
     pending = finished.pending("--config", "local={splits: {test_cubes: 5}}")
     assert "score" in pending
     assert not pending & {"train", "simulate", "grid"}
+
+
+def test_a_workstations_gpus_are_used_by_one_job_at_a_time(fresh, monkeypatch):
+    (fresh.folder / "nvidia-smi").touch(0o755)
+    monkeypatch.setenv("PATH", str(fresh.folder), prepend=os.pathsep)
+    output = fresh.run("--cores=2", "results/smoke/simulations/test/manifest.json")
+    assert re.search(r"Provided resources: gpu=\D*1\b", output)
 
 
 def test_a_bad_setting_stops_the_run_before_any_job(fresh):
