@@ -45,7 +45,8 @@ def convolve(cube: Tensor, kernel: Tensor, stride: int = 1) -> Tensor:
         gradients = _gradients if stride == 1 else _strided_gradients
         return ops.conv(cube, kernel, stride), lambda upstream: gradients(cube, kernel, upstream)
 
-    return with_gradient(ops.convert_to_tensor(cube), ops.convert_to_tensor(kernel))
+    # Reshaping reads a variable here, since a custom gradient must be given plain tensors.
+    return with_gradient(ops.convert_to_tensor(cube), ops.reshape(kernel, kernel.shape))
 
 
 def _gradients(cube: Tensor, kernel: Tensor, upstream: Tensor) -> tuple[Tensor, Tensor]:
