@@ -22,4 +22,6 @@ def write_archive(*, data: list[Path], networks: list[Path], config: dict[str, A
         entry.size = len(settings)
         archive.addfile(entry, io.BytesIO(settings))
         for file in sorted(files):
-            archive.add(file, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", deep=False))
+            archive.add(
+                file, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+            )
