@@ -120,12 +120,7 @@ def network_of(model):
 
 def map_of(model, name):
     """Return one of a model's map files. Models that differ only in their test cubes share them."""
-    same = (
-        other
-        for other in MAPPED
-        if (network_of(other), MODELS[other].h) == (network_of(model), MODELS[model].h)
-    )
-    return f"{MAPS}/{name}".format(model=next(same))
+    return f"{MAPS}/{name}".format(model=plan.map_of(LOCAL, model))
 
 
 def realization_edge(job):

@@ -98,9 +98,11 @@ def degrade(maps: np.ndarray, nside: int) -> np.ndarray:
     return maps
 
 
-def latitudes(nside: int) -> np.ndarray:
-    """Return the Galactic latitude of each NESTED pixel, in degrees."""
-    return healpy.pix2ang(nside, np.arange(12 * nside**2), nest=True, lonlat=True)[1]
+def outside_mask(maps: np.ndarray, latitude: float) -> np.ndarray:
+    """Return which pixels of NESTED maps lie more than `latitude` degrees from the Galactic plane."""
+    pixels = maps.shape[-1]
+    latitudes = healpy.pix2ang(healpy.npix2nside(pixels), np.arange(pixels), nest=True, lonlat=True)[1]
+    return np.abs(latitudes) > latitude
 
 
 def angular_power(sky: np.ndarray, nside: int) -> np.ndarray:

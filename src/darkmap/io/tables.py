@@ -64,7 +64,7 @@ def _read(path: Path, names: Collection[str]) -> pd.DataFrame:
         table = reader.read(content.decode(errors="replace").splitlines())
     else:
         return _read_delimited(path, content.decode("utf-8-sig", errors="replace").splitlines(), names)
-    frame = table[[column for column in table.colnames if _plain(column) in names] or []].to_pandas()
+    frame = table[[column for column in table.colnames if _plain(column) in names]].to_pandas()
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
 
 

@@ -28,12 +28,18 @@ def trained_models(local: Local) -> list[str]:
     return list(dict.fromkeys(network_of(local, name) for name in ("fiducial", *local.models)))
 
 
+def map_of(local: Local, name: str) -> str:
+    """Return the model whose map serves `name`: the first with the same network and h."""
+
+    def source(model: str) -> tuple[str, float]:
+        return network_of(local, model), local.models[model].h
+
+    return next(other for other in ("fiducial", *local.models) if source(other) == source(name))
+
+
 def mapped_models(local: Local) -> list[str]:
     """Return the models whose map differs from an earlier one's, the fiducial one first."""
-    maps: dict[tuple[str, float], str] = {}
-    for name in ("fiducial", *local.models):
-        maps.setdefault((network_of(local, name), local.models[name].h), name)
-    return list(maps.values())
+    return list(dict.fromkeys(map_of(local, name) for name in ("fiducial", *local.models)))
 
 
 def tests(local: Local) -> list[tuple[str, str]]:

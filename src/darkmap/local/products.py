@@ -9,7 +9,7 @@ import numpy as np
 
 from darkmap.fields.cubes import smooth, voxel_centres, voxel_radii
 from darkmap.fields.gravity import isolated_potential, linear_flow
-from darkmap.fields.shells import angular_covariance, column_densities, fit_exponential, latitudes
+from darkmap.fields.shells import angular_covariance, column_densities, fit_exponential, outside_mask
 from darkmap.io.products import Layer, read_cubes, write_cubes, write_sky
 from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import Stored, read_arrays, write_document
@@ -46,8 +46,9 @@ def write_products(
     maps = _column_layers(found["density"], side, sky)
     facts = _describe_map(found)
     if realizations:
-        sums = Sums.combine(sky, side, (read_arrays(part).values for part in realizations))
-        provenance["realizations"] = [read_arrays(part).provenance["settings"] for part in realizations]
+        parts = [read_arrays(path) for path in realizations]
+        sums = Sums.combine(sky, side, (part.values for part in parts))
+        provenance["realizations"] = [part.provenance["settings"] for part in parts]
         cubes["LOG_STD"] = Layer(sums.moments("log_density")[1], f"Deviation of LOG_DENSITY {STABILITY}")
         for prefix, name in {"": "log_column", "COARSE_": "log_coarse"}.items():
             mean, deviation = sums.moments(name)
@@ -111,7 +112,7 @@ def _describe_map(found: Stored) -> dict[str, Any]:
 def _describe_shells(
     sums: Sums, maps: dict[str, Layer], edges: Sequence[float], latitude: float
 ) -> dict[str, Any]:
-    high = np.abs(latitudes(max(sums.sky.coarse_nsides))) > latitude
+    high = outside_mask(maps["COARSE_COLUMN"].values, latitude)
     curves = [angular_covariance(power, SEPARATIONS) for power in sums.scatter_power()]
     shells = []
     for shell, (inner, outer) in enumerate(pairwise(edges)):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from darkmap.fields.shells import latitudes
+from darkmap.fields.shells import outside_mask
 from darkmap.io.products import read_sky
 from darkmap.io.store import Stored
 from darkmap.local.published import SHELLS, SYSTEMATICS, counterpart
@@ -36,7 +36,7 @@ def shifts(fiducial: Stored, other: Stored) -> np.ndarray:
 def systematics(fiducial: Path, others: dict[str, Path], latitude: float) -> list[dict[str, Any]]:
     """Return a row for each model and shell. Plain names are for the sky outside the mask."""
     reference = read_sky(fiducial)
-    high = np.abs(latitudes(round((reference["COARSE_COLUMN"].shape[1] / 12) ** 0.5))) > latitude
+    high = outside_mask(reference["COARSE_COLUMN"], latitude)
     rows = []
     for model, path in others.items():
         other = read_sky(path)

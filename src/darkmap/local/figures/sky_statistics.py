@@ -4,10 +4,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import healpy
 import numpy as np
 
-from darkmap.fields.shells import latitudes
+from darkmap.fields.shells import outside_mask
 from darkmap.io.products import read_sky
 from darkmap.io.store import read_document
 from darkmap.local.systematics import shifts
@@ -21,7 +20,7 @@ def draw_sky_statistics(
     """Draw a row for each shell, and a further column for the shift of each of the sky maps `others`."""
     sky, facts = read_sky(columns), read_document(summary)
     # Behind the plane nothing varies, and the ratios there would take over the colour scales.
-    seen = np.abs(latitudes(healpy.npix2nside(sky["COARSE_SNR"].shape[1]))) > facts["latitude"]
+    seen = outside_mask(sky["COARSE_SNR"], facts["latitude"])
     stacks: list[Any] = [
         ("LOG_MEAN", r"Mean of $\log_{10}\,\Sigma/\Sigma_0$", DENSITY_COLOURS, (-1, 1.5)),
         (

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.image import AxesImage
 
-from darkmap.fields.cubes import PLANES, slab
+from darkmap.fields.cubes import PLANES, slab, voxel_centres
 from darkmap.io.products import read_cubes
 from darkmap.io.store import Stored, read_arrays
 from darkmap.local.figures.labels import SIZE, mark_groups
@@ -75,7 +75,7 @@ def draw_slices(*, prediction: Path, flow: Path, outputs: list[Path], truth: Pat
 
 def _draw_flow(axes: Axes, velocity: Stored, side: float, plane: tuple[int, int]) -> None:
     across, up = (slab(velocity[f"V_{AXES[axis]}"], side, plane, THICKNESS) for axis in plane)
-    centres = (np.arange(len(up)) + 0.5) * side / len(up) - side / 2
+    centres = voxel_centres(len(up), side)
     axes.streamplot(
         centres, centres, across, up, density=0.7, color=(1, 1, 1, 0.45), linewidth=0.4, arrowsize=0.5
     )
