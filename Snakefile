@@ -39,11 +39,13 @@ if not SETTINGS.archived:
     include: "rules/simulations.smk"
     include: "rules/catalog.smk"
     include: "rules/training.smk"
+    include: "rules/validation.smk"
     include: "rules/maps.smk"
 
 
 include: "rules/tables.smk"
 include: "rules/figures.smk"
+include: "rules/validation_figures.smk"
 include: "rules/archive.smk"
 
 

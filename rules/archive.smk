@@ -2,6 +2,10 @@
 
 RESULT_RULES = [
     rules.metrics,
+    rules.validation_page,
+    rules.masses_table,
+    rules.accuracy_figure,
+    *((rules.calibration_figure, rules.posterior_figure) if POSTERIOR else ()),
     *(getattr(rules, f"table{number}") for number in range(1, 4)),
     *(getattr(rules, f"figure{number}") for number in range(1, 10)),
 ]

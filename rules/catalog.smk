@@ -14,7 +14,7 @@ rule survey:
     conda:
         CONDA
     params:
-        settings={} if MOCK else catalog_cuts(),
+        settings={"redshifts": bool(SETTINGS.redshifts)} if MOCK else catalog_cuts(),
         code=code("survey"),
     script:
         "../workflow/scripts/survey.py"

@@ -23,6 +23,16 @@ MAPS = f"{OUT}/maps/{{model}}"
 SCORE = f"{OUT}/scores/{{model}}/on_{{test}}"
 CATALOG = f"{OUT}/catalog.ecsv"
 TRUTH = f"{OUT}/truth/density.fits" if MOCK else []
+POSTERIOR = FIDUCIAL.network.posterior
+NULLS = f"{OUT}/scores/nulls.json"
+BASELINES = {
+    plan.WIENER: f"{OUT}/scores/wiener.json",
+    plan.SMOOTHED_COUNTS: f"{OUT}/scores/smoothed_counts.json",
+}
+SAME_CUBES = {
+    model: f"{SCORE}.json".format(model=model, test=test) for model, test in TESTS if test == "fiducial"
+}
+SAME_CUBES |= BASELINES
 CONDA = str(ROOT / "envs" / ("darkmap-gpu.yaml" if SETTINGS.cluster.environment == "gpu" else "darkmap.yaml"))
 
 
@@ -72,16 +82,17 @@ def box_inputs(wildcards):
 
 
 def catalog_sources():
-    """Return the settings that name the catalogue and its table of magnitudes, and the files to wait for."""
+    """Return the settings that name the catalogue and the tables joined to it, and the files to wait for."""
     magnitudes = SETTINGS.magnitudes or ("kt2017" if SETTINGS.catalog == "cf4" else None)
-    given = {key: name for key, name in (("source", SETTINGS.catalog), ("join", magnitudes)) if name}
+    named = {"source": SETTINGS.catalog, "join": magnitudes, "redshifts": SETTINGS.redshifts}
+    given = {key: name for key, name in named.items() if name}
     settings = {
         key: f"{SETTINGS.downloads}/{CATALOG_FILES[name]}" if name in CATALOG_FILES else name
         for key, name in given.items()
     }
     if set(given.values()) & set(CATALOG_FILES):
         titles = (CATALOG_TITLES.get(name, Path(name).name) for name in given.values())
-        settings["label"] = " with magnitudes from ".join(titles)
+        settings["label"] = " with ".join(dict.fromkeys(titles))
     return settings, [receipt(name) if name in CATALOG_FILES else name for name in given.values()]
 
 
@@ -104,6 +115,8 @@ def subcube_settings(wildcards):
         "sharing": sharing,
         "holdout": model.splits.holdout if len(sharing) > 1 else 0,
         "count": getattr(model.splits, f"{split}_cubes", None),
+        "separation": model.splits.separation * (split == "test"),
+        "flows": model.network.posterior,
         **model.cube.plain("side", "cells"),
         **model.plain("observers", "symmetries"),
         "seed": SETTINGS.seed,

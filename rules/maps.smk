@@ -1,6 +1,9 @@
 # From a trained network and the catalogue to the maps.
 
 REALIZATIONS = f"{OUT}/realizations/{{job}}.h5"
+SAMPLES = map_of("fiducial", "samples.h5")
+PRODUCTS = {"density": "density.fits", "flow": "flow.fits", "columns": "sky.fits", "summary": "summary.json"}
+INTEGRALS = {"integrals": "integrals.fits"} if POSTERIOR else {}
 
 
 rule predict:
@@ -22,6 +25,31 @@ rule predict:
         code=code("predict"),
     script:
         "../workflow/scripts/predict.py"
+
+
+rule sample:
+    """Draw the fiducial model's posterior samples."""
+    input:
+        model=network_of("fiducial"),
+        catalog=CATALOG,
+    output:
+        output=SAMPLES,
+    log:
+        f"{LOGS}/sample.log",
+    conda:
+        CONDA
+    threads: NETWORK_THREADS
+    resources:
+        mem_mb=SAMPLING[0],
+        runtime=SAMPLING[1],
+        gpu=ANY_GPU,
+    params:
+        h=FIDUCIAL.h,
+        samples=LOCAL.samples,
+        seed=SETTINGS.seed,
+        code=code("sample"),
+    script:
+        "../workflow/scripts/sample.py"
 
 
 rule realize:
@@ -58,14 +86,8 @@ rule products:
     """Write the density, the flow and the sky maps."""
     input:
         prediction=rules.predict.output.output,
-        realizations=lambda w: expand(
-            REALIZATIONS, job=range(LOCAL.realization_jobs * (w.model == "fiducial"))
-        ),
     output:
-        density=f"{MAPS}/density.fits",
-        flow=f"{MAPS}/flow.fits",
-        columns=f"{MAPS}/sky.fits",
-        summary=f"{MAPS}/summary.json",
+        **{key: f"{MAPS}/{name}" for key, name in PRODUCTS.items()},
     log:
         f"{LOGS}/products/{{model}}.log",
     localrule: True
@@ -76,3 +98,41 @@ rule products:
         code=code("products"),
     script:
         "../workflow/scripts/products.py"
+
+
+use rule products as fiducial_products with:
+    input:
+        prediction=map_of("fiducial", "prediction.h5"),
+        realizations=expand(REALIZATIONS, job=range(LOCAL.realization_jobs)),
+        samples=SAMPLES if POSTERIOR else [],
+        scores=SAME_CUBES["fiducial"] if POSTERIOR else [],
+    output:
+        **{key: map_of("fiducial", name) for key, name in (PRODUCTS | INTEGRALS).items()},
+    log:
+        f"{LOGS}/products/fiducial.log",
+    localrule: False
+    threads: 4
+    resources:
+        mem_mb=SUMMARIES[0],
+        runtime=SUMMARIES[1],
+
+
+ruleorder: fiducial_products > products
+
+
+rule masses:
+    """Weigh the named groups, or the peaks of a mock."""
+    input:
+        maps=[*rules.fiducial_products.output, *[SAMPLES] * POSTERIOR],
+        truth=TRUTH,
+    output:
+        output=f"{OUT}/masses.json",
+    log:
+        f"{LOGS}/masses.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        code=code("masses"),
+    script:
+        "../workflow/scripts/masses.py"

@@ -50,12 +50,14 @@ RANGE_TEST = asks(
     lambda w, input: costs.training(FIDUCIAL, training_gpus(FIDUCIAL), input.size_mb, LOCAL.range_test_steps)
 )
 SCORING = asks(
-    lambda w, input: costs.inference(
-        MODELS[w.model], ANY_GPU, MODELS[w.test].splits.test_cubes, input.size_mb
-    )
+    lambda w, input: costs.scoring(MODELS[w.model], ANY_GPU, MODELS[w.test].splits.test_cubes, input.size_mb)
 )
 BASELINE = asks(lambda w, input: costs.baseline(FIDUCIAL, input.size_mb))
 PREDICT = asks(lambda w, input: costs.inference(MODELS[w.model], 0, 1))
+SAMPLING = asks(lambda w, input: costs.inference(FIDUCIAL, ANY_GPU, LOCAL.samples))
+SUMMARIES = asks(lambda w, input: costs.summaries(LOCAL, input.size_mb))
+NULL_TESTS = asks(lambda w, input: costs.inference(FIDUCIAL, ANY_GPU, 150, input.size_mb))
+CROSS_VALIDATION = asks(lambda w, input: costs.inference(FIDUCIAL, 0, 10, input.size_mb))
 REALIZE = asks(
     lambda w, input: costs.inference(FIDUCIAL, ANY_GPU, LOCAL.realizations / LOCAL.realization_jobs)
 )

@@ -28,7 +28,7 @@ rule table1:
 rule table2:
     """Tabulate the scores on test cubes."""
     input:
-        scores=[*SCORES, f"{OUT}/scores/smoothed_counts.json"],
+        scores=[*SCORES, *BASELINES.values()],
     output:
         csv=f"{OUT}/tables/table2.csv",
         latex=f"{OUT}/tables/table2.tex",
@@ -38,7 +38,7 @@ rule table2:
     conda:
         CONDA
     params:
-        labels=[*SCORE_LABELS, [plan.BASELINE, FIDUCIAL.mocks]],
+        labels=[*SCORE_LABELS, *([name, FIDUCIAL.mocks] for name in BASELINES)],
         code=code("table2"),
     script:
         "../workflow/scripts/table2.py"
@@ -72,6 +72,9 @@ rule metrics:
         scores=rules.table2.input.scores,
         maps=[map_of(model, "summary.json") for model in MAPPED],
         skies=SKIES,
+        nulls=NULLS,
+        cross_validation=f"{OUT}/cross_validation.json",
+        masses=f"{OUT}/masses.json",
     output:
         output=f"{OUT}/metrics.json",
     log:
@@ -81,6 +84,42 @@ rule metrics:
         CONDA
     params:
         labels=rules.table2.params.labels,
+        same_cubes=list(SAME_CUBES),
         code=code("metrics"),
     script:
         "../workflow/scripts/metrics.py"
+
+
+rule masses_table:
+    """Tabulate the masses of the named groups."""
+    input:
+        masses=f"{OUT}/masses.json",
+    output:
+        csv=f"{OUT}/tables/masses.csv",
+        latex=f"{OUT}/tables/masses.tex",
+    log:
+        f"{LOGS}/masses_table.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        code=code("masses_table"),
+    script:
+        "../workflow/scripts/masses_table.py"
+
+
+rule validation_page:
+    """Lay out the tests for a referee."""
+    input:
+        metrics=rules.metrics.output.output,
+    output:
+        output=f"{OUT}/validation.md",
+    log:
+        f"{LOGS}/validation_page.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        code=code("validation_page"),
+    script:
+        "../workflow/scripts/validation_page.py"

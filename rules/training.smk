@@ -60,6 +60,7 @@ rule score:
     """Score a model on the test cubes and mocks of itself or of another model."""
     input:
         model=lambda w: network_of(w.model),
+        validation=lambda w: split_files(w.test, "validation"),
         test=lambda w: split_files(w.test, "test"),
         survey=lambda w: survey_of(w.test),
     output:
@@ -81,26 +82,3 @@ rule score:
         code=code("score"),
     script:
         "../workflow/scripts/score.py"
-
-
-rule baseline:
-    """Fit a smoothing of the galaxy counts, and score it on the fiducial model's test cubes."""
-    input:
-        train=split_files("fiducial", "train"),
-        test=split_files("fiducial", "test"),
-        survey=survey_of("fiducial"),
-    output:
-        output=f"{OUT}/scores/smoothed_counts.json",
-    log:
-        f"{LOGS}/baseline.log",
-    conda:
-        CONDA
-    resources:
-        mem_mb=BASELINE[0],
-        runtime=BASELINE[1],
-    params:
-        targets=FIDUCIAL.targets.plain(),
-        floor=FIDUCIAL.cube.floor,
-        code=code("baseline"),
-    script:
-        "../workflow/scripts/baseline.py"

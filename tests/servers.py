@@ -105,7 +105,9 @@ def tng(serve, box, monkeypatch):
     fields = defaultdict(list)
     for chunk in range(12):
         with h5py.File(box / f"snapdir_099/snap_099.{chunk}.hdf5") as file:
-            files[f"snapshot-99.{chunk}.hdf5?dm=Coordinates"] = hdf5_bytes(file, ["PartType1/Coordinates"])
+            files[f"snapshot-99.{chunk}.hdf5?dm=Coordinates,Velocities"] = hdf5_bytes(
+                file, ["PartType1/Coordinates", "PartType1/Velocities"]
+            )
         path = box / f"groups_099/fof_subhalo_tab_099.{chunk}.hdf5"
         files[f"groupcat-99.{chunk}.hdf5"] = path.read_bytes()
         with h5py.File(path) as file:

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ from darkmap.errors import InputError
 
 EXISTING = click.Path(exists=True, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+REDSHIFTS = click.option(
+    "--redshifts", type=EXISTING, help="The catalogue's parent, which adds galaxies without a distance."
+)
 
 
 class _Commands(click.Group):
@@ -56,8 +60,9 @@ def run(args: tuple[str, ...]) -> None:
 @main.command()
 @click.argument("file", type=EXISTING)
 @click.option("--join", type=EXISTING, help="A table that gives missing magnitudes, matched on PGC.")
+@REDSHIFTS
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The ECSV file to write.")
-def catalog(file: Path, join: Path | None, output: Path) -> None:
+def catalog(file: Path, join: Path | None, redshifts: Path | None, output: Path) -> None:
     """Convert a galaxy catalogue, and show what each cut would remove."""
     from darkmap.io.catalog import read_catalog, write_catalog
     from darkmap.io.provenance import record
@@ -65,9 +70,9 @@ def catalog(file: Path, join: Path | None, output: Path) -> None:
     from darkmap.local.settings import Model
     from darkmap.local.sightings import Sightings
 
-    sources = [path for path in (file, join) if path]
+    sources = [path for path in (file, join, redshifts) if path]
     _protect(sources, output)
-    table = read_catalog(file, join=join)
+    table = read_catalog(file, join=join, redshifts=redshifts)
     write_catalog(output, table, record({}, sources) | {"catalog": table.meta["name"]})
     model = Model()
     for correction in table.meta["corrections"]:
@@ -90,12 +95,12 @@ def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path
     """Grid the dark matter of SNAPSHOT: a file, a chunk or the folder of chunks."""
     from darkmap.io.provenance import record
     from darkmap.io.snapshot import open_snapshot
-    from darkmap.local.gridding import assign, write_density
+    from darkmap.local.gridding import assign, write_grid
 
     source = open_snapshot(snapshot, length_unit=length_unit)
     _protect(source.paths, output)
     provenance = record({"cells": cells, "scheme": scheme, "length_unit": length_unit}, [snapshot])
-    write_density(output, assign(source, range(len(source.paths)), cells, scheme), source, scheme, provenance)
+    write_grid(output, assign(source, range(len(source.paths)), cells, scheme), source, scheme, provenance)
 
 
 @main.command()
@@ -104,31 +109,59 @@ def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path
 @click.option(
     "--h", "h", type=click.FloatRange(0.4, 1.2), help="The catalogue's H0 / 100.  [default: the model's]"
 )
+@REDSHIFTS
+@click.option(
+    "--samples",
+    type=click.IntRange(0),
+    default=200,
+    show_default=True,
+    help="Of the posterior; 0 skips them.",
+)
 @click.option("--realizations", type=click.IntRange(0), default=1000, show_default=True, help="0 skips them.")
-@click.option("--seed", type=click.IntRange(0), default=1, show_default=True, help="Of the realizations.")
+@click.option(
+    "--seed", type=click.IntRange(0), default=1, show_default=True, help="Of the samples and realizations."
+)
 @click.option(
     "-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A folder."
 )
-def predict(model: Path, catalog: Path, h: float | None, realizations: int, seed: int, output: Path) -> None:
-    """Make density.fits, flow.fits and sky.fits with a trained model."""
+def predict(
+    model: Path,
+    catalog: Path,
+    h: float | None,
+    redshifts: Path | None,
+    samples: int,
+    realizations: int,
+    seed: int,
+    output: Path,
+) -> None:
+    """Make the maps of a catalogue with a trained model."""
     if realizations == 1:
         raise click.BadParameter("a deviation needs at least 2", param_hint="--realizations")
+    from darkmap.local.settings import FEWEST_SAMPLES, MOST_SAMPLES, Sky
+
+    if samples and not FEWEST_SAMPLES <= samples <= MOST_SAMPLES:
+        raise click.BadParameter(f"give {FEWEST_SAMPLES} to {MOST_SAMPLES}, or 0", param_hint="--samples")
     from darkmap.io.provenance import record
     from darkmap.local.inference import Inference
     from darkmap.local.products import write_products
-    from darkmap.local.settings import Sky
 
     sky = Sky()
     provenance = record(
-        {"h": h, "realizations": realizations, "seed": seed, "sky": sky.plain()}, [model, catalog]
+        {"h": h, "samples": samples, "realizations": realizations, "seed": seed, "sky": sky.plain()},
+        filter(None, (model, catalog, redshifts)),
     )
-    inference = Inference(model, catalog, h, provenance)
+    inference = Inference(model, catalog, h, provenance, redshifts)
+    drawn = output / "samples.h5" if samples and inference.model.method.network.posterior else None
     with tempfile.TemporaryDirectory() as scratch:
         prediction, sums = Path(scratch, "prediction.h5"), Path(scratch, "sums.h5")
         inference.write_prediction(prediction)
         if realizations:
             inference.write_realizations(sums, range(realizations), sky, seed)
+        if drawn:
+            inference.write_samples(drawn, samples, seed)
         write_products(
+            samples=drawn,
+            integrals=output / "integrals.fits",
             prediction=prediction,
             realizations=[sums] if realizations else [],
             density=output / "density.fits",
@@ -138,6 +171,63 @@ def predict(model: Path, catalog: Path, h: float | None, realizations: int, seed
             sky=sky,
             provenance=provenance,
         )
+
+
+def _coordinates(flag: str, names: str, text: str) -> Any:
+    return click.option(flag, type=float, nargs=len(names.split()), multiple=True, metavar=names, help=text)
+
+
+@main.command()
+@click.argument("maps", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@_coordinates("--at", "SGX SGY SGZ", "A supergalactic position.")
+@_coordinates("--galactic", "L B DISTANCE", "A Galactic position.")
+@_coordinates("--equatorial", "RA DEC DISTANCE", "An ICRS position.")
+@click.option("--group", multiple=True, help="A named group, such as Virgo.")
+@click.option(
+    "--table", type=EXISTING, help="Positions: sgx sgy sgz; glon glat distance; or ra dec distance."
+)
+@_coordinates("--sight-line", "L B", "Positions along a Galactic direction.")
+@click.option("--step", type=float, help="Along a sight line.  [default: a voxel]")
+@click.option("--radius", type=float, help="Give the mass in spheres of this radius about the positions.")
+@click.option("-o", "--output", type=NEW_FILE, help="A CSV file to write.  [default: standard output]")
+def query(maps: Path, radius: float | None, output: Path | None, **asked: Any) -> None:
+    """Give density, velocity or mass, with intervals, from the folder MAPS.
+
+    Angles are in degrees, lengths in Mpc/h, velocities in km/s and masses in Msun/h. Options can be
+    repeated, and the rows come in the order of the options below.
+    """
+    if not any(value for name, value in asked.items() if name != "step"):
+        raise click.UsageError("Give a position, as in --group Virgo or --galactic 284 74 12.")
+    import numpy as np
+
+    from darkmap.io.atomic import atomic
+    from darkmap.local import places
+    from darkmap.local.intervals import describe_coverage
+    from darkmap.local.query import Map
+
+    found = Map(maps)
+    positions = np.vstack(
+        [
+            *asked["at"],
+            *(places.galactic_positions(*place) for place in asked["galactic"]),
+            *(places.equatorial_positions(*place) for place in asked["equatorial"]),
+            *(places.group_position(name, found.h) for name in asked["group"]),
+            *([places.read_positions(asked["table"])] if asked["table"] else []),
+            *(found.along(*direction, asked["step"]) for direction in asked["sight_line"]),
+        ]
+    )
+    answer = found.at(positions) if radius is None else found.mass(positions, radius)
+    if output:
+        _protect([*maps.glob("*.fits"), *maps.glob("*.h5"), *filter(None, [asked["table"]])], output)
+    with atomic(output) if output else nullcontext(sys.stdout) as target:
+        answer.to_csv(target, index=False, float_format="%.5g")
+    kinds = ("voxels", "velocities") if radius is None else ("spheres",)
+    click.echo(
+        describe_coverage(found.coverage, *kinds)
+        if found.samples
+        else "This map has no samples, so no intervals.",
+        err=True,
+    )
 
 
 def _protect(inputs: list[Path], output: Path) -> None:

@@ -64,6 +64,9 @@ class Config(Settings):
     """mock, cf3, cf4, or the path of a galaxy catalogue."""
     magnitudes: str | None = None
     """kt2017, cf3, or the path of a table that gives missing magnitudes. For cf4 the default is kt2017."""
+    redshifts: str | None = None
+    """kt2017, or the path of the catalogue's parent, which adds galaxies that have only a redshift.
+    With a mock catalogue, kt2017 gives a mock parent like it."""
     downloads: UserPath = Path("resources")
     """The folder of downloaded files, which runs share."""
     archived: bool = False
@@ -82,7 +85,16 @@ class Config(Settings):
     def _files_exist(self) -> Self:
         if self.archived:
             return self
-        for key, names in {"catalog": ("mock", "cf3", "cf4"), "magnitudes": (None, "kt2017", "cf3")}.items():
+        if self.catalog == "mock" and self.redshifts not in (None, "kt2017"):
+            raise ValueError(
+                "redshifts: a mock catalogue takes only kt2017; set catalog to use a real parent"
+            )
+        keywords = {
+            "catalog": ("mock", "cf3", "cf4"),
+            "magnitudes": (None, "kt2017", "cf3"),
+            "redshifts": (None, "kt2017"),
+        }
+        for key, names in keywords.items():
             if (value := getattr(self, key)) not in names and (
                 value in CATALOG_FILES or not Path(value).is_file()
             ):

@@ -29,7 +29,7 @@ def is_body(path):
 
 def particles(folder):
     snapshot = open_snapshot(folder)
-    return np.concatenate([block for block, _ in snapshot.blocks(range(len(snapshot.paths)))])
+    return np.concatenate([block.positions for block in snapshot.blocks(range(len(snapshot.paths)))])
 
 
 @pytest.mark.parametrize("ranges", [True, False])

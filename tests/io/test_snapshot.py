@@ -16,7 +16,7 @@ def parts(rng):
 
 def read_all(path):
     snapshot = open_snapshot(path)
-    return np.concatenate([block for block, _ in snapshot.blocks(range(len(snapshot.paths)))])
+    return np.concatenate([block.positions for block in snapshot.blocks(range(len(snapshot.paths)))])
 
 
 @pytest.mark.parametrize("name", [".", "snap_099.0.hdf5", "snap_099.10.hdf5"])

@@ -3,9 +3,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from darkmap.fields.gravity import CRITICAL_DENSITY
 from darkmap.io.groups import read_groups
 from darkmap.io.store import read_arrays
-from darkmap.simulate.cosmology import CRITICAL_DENSITY
 
 TO_TNG100 = (75 / 60) ** 3
 

@@ -5,7 +5,7 @@ from darkmap.io.store import read_arrays
 
 def test_a_downloaded_box_is_gridded_and_its_key_is_stored_nowhere(fresh, tng, split_files):
     api, _ = tng
-    chunk = "/TNG60-1/files/snapshot-99.7.hdf5?dm=Coordinates"
+    chunk = "/TNG60-1/files/snapshot-99.7.hdf5?dm=Coordinates,Velocities"
     grid = "results/smoke/simulations/tng/grid_cic_1.25.h5"
     arguments = (grid, "--printshellcmds", "--config", "simulations={tng: {download: TNG60-1, grid_jobs: 3}}")
     api.faults[chunk] = [403]

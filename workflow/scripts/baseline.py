@@ -1,4 +1,4 @@
 from darkmap.jobs import run_job
-from darkmap.local.baseline import score_baseline
+from darkmap.local.baseline import score_baselines
 
-run_job(score_baseline, snakemake)
+run_job(score_baselines, snakemake)

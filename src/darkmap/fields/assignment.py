@@ -1,9 +1,11 @@
 """Mass assignment to a periodic grid. Cell i spans [i, i + 1) x box / cells."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numba
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from darkmap.threads import over_ranges, thread_count
 
@@ -36,6 +38,20 @@ def deposit(
     edges = [0, *(int(sample[len(sample) * part // threads]) for part in range(1, threads)), cells]
     unit = float(FIXED_POINT) if grid.dtype.kind == "i" else 1.0
     over_ranges(_cic if scheme == "cic" else _ngp, edges, grid, positions, masses, scale, unit)
+
+
+def mean_velocity(mass: np.ndarray, momenta: Sequence[np.ndarray], sigma: float) -> np.ndarray:
+    """Return the mass-weighted velocity in a periodic Gaussian of `sigma` cells, with the component last.
+
+    A trace of a Gaussian four times as wide gives a value to places without particles.
+    """
+
+    def smoothed(grid: np.ndarray) -> np.ndarray:
+        near = gaussian_filter(grid.astype(np.float32), sigma, mode="wrap")
+        return near + 1e-4 * gaussian_filter(near, 4 * sigma, mode="wrap")
+
+    weight = np.maximum(smoothed(mass), np.finfo(np.float32).tiny)
+    return np.stack([smoothed(momentum) / weight for momentum in momenta], axis=-1)
 
 
 @numba.njit(inline="always")

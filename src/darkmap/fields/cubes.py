@@ -5,6 +5,9 @@ from itertools import permutations, product
 
 import numba
 import numpy as np
+from scipy import sparse
+
+from darkmap.fields.assignment import straddle
 
 PLANES = ((0, 1), (2, 1), (0, 2))  # the horizontal and the vertical axis of each slice
 
@@ -19,6 +22,11 @@ class Symmetry:
     def of_vectors(self, vectors: np.ndarray) -> np.ndarray:
         """Transform vectors of shape (N, 3)."""
         return vectors[:, self.axes] * np.array(self.signs, vectors.dtype)
+
+    def inverse(self) -> "Symmetry":
+        """Return the symmetry that undoes this one."""
+        axes = tuple(self.axes.index(axis) for axis in range(3))
+        return Symmetry(axes, tuple(self.signs[axis] for axis in axes))
 
     def of_cube(self, cube: np.ndarray) -> np.ndarray:
         """Return a transformed view of a scalar cube."""
@@ -63,15 +71,35 @@ def slab(cube: np.ndarray, side: float, plane: tuple[int, int], thickness: float
     return np.average(cube.transpose(plane[1], plane[0], 3 - sum(plane)), axis=2, weights=np.diff(edges))
 
 
-def smooth(cubes: np.ndarray, sigma: float) -> np.ndarray:
-    """Smooth the last three axes by a Gaussian of `sigma` voxels, averaging only over voxels of the cube."""
+def smooth(cubes: np.ndarray, sigma: float, *, norm: int = 1) -> np.ndarray:
+    """Smooth the last three axes by a Gaussian of `sigma` voxels, averaging only over voxels of the cube.
+
+    A `norm` of 1 keeps a constant, and one of 2 keeps the variance of white noise.
+    """
     cells = cubes.shape[-1]
     index = np.arange(cells, dtype=np.float32)
     weights = np.exp(-0.5 * ((index[:, None] - index) / np.float32(sigma)) ** 2)
     weights[weights < 1e-7] = 0  # denormal products are slow
-    weights /= weights.sum(axis=1, keepdims=True)
+    weights /= np.linalg.norm(weights, norm, axis=1, keepdims=True)
     result = weights @ (cubes @ weights.T)
     return (weights @ result.reshape(-1, cells, cells**2)).reshape(cubes.shape)
+
+
+def sphere_weights(cells: int, side: float, centres: np.ndarray, radius: float) -> sparse.csr_array:
+    """Return the matrix that takes a flattened cube to its mean in each sphere. Voxels on a surface count in part."""
+    axis, voxel = voxel_centres(cells, side), side / cells
+    radius = max(radius, voxel / 2)
+    rows = []
+    for centre in centres:
+        i, j, k = np.ix_(*(np.flatnonzero(np.abs(axis - middle) < radius + voxel / 2) for middle in centre))
+        apart = np.sqrt((axis[i] - centre[0]) ** 2 + (axis[j] - centre[1]) ** 2 + (axis[k] - centre[2]) ** 2)
+        weights = np.minimum((radius - apart) / voxel + 0.5, 1)
+        rows.append(
+            (((i * cells + j) * cells + k)[weights > 0], weights[weights > 0] / weights[weights > 0].sum())
+        )
+    columns, values = map(np.concatenate, zip(*rows))
+    starts = np.cumsum([0, *(len(row[0]) for row in rows)])
+    return sparse.csr_array((values.astype(np.float32), columns, starts), (len(centres), cells**3))
 
 
 @numba.njit(cache=True, nogil=True)
@@ -103,6 +131,33 @@ def periodic_neighbours(
 @numba.njit(inline="always")
 def _lowest_image(offset: float, box: float) -> float:
     return offset + box * (offset < 0)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def gather(cube: np.ndarray, side: float, points: np.ndarray, periodic: bool = False) -> np.ndarray:
+    """Interpolate a cube of shape (n, n, n, channels) linearly. Beyond its outer voxels it is constant, or wraps."""
+    cells = len(cube)
+    values = np.zeros((len(points), cube.shape[3]), np.float32)
+    for p in range(len(points)):
+        xs, ys, zs = (
+            _corners(points[p, 0] / side, cells, periodic),
+            _corners(points[p, 1] / side, cells, periodic),
+            _corners(points[p, 2] / side, cells, periodic),
+        )
+        for i, x in xs:
+            for j, y in ys:
+                for k, z in zs:
+                    for channel in range(cube.shape[3]):
+                        values[p, channel] += x * y * z * cube[i, j, k, channel]
+    return values
+
+
+@numba.njit(inline="always")
+def _corners(offset: float, cells: int, periodic: bool) -> tuple[tuple[int, float], tuple[int, float]]:
+    """Return the two voxels around an offset from the centre, in sides, each with its weight."""
+    coordinate = (offset + 0.5) * cells
+    first, second, share = straddle(coordinate if periodic else min(max(coordinate, 0.5), cells - 0.5), cells)
+    return (first, 1 - share), (second, share)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from darkmap.fields.cubes import gather
 from darkmap.fields.spectra import to_field, to_modes
 
 HUBBLE = 100.0  # km/s per Mpc/h
+CRITICAL_DENSITY = 2.77536627e11  # (Msun/h) / (Mpc/h)^3
 SELF_POTENTIAL = 2.380077  # the integral of 1 / r over a unit cube, about its centre
 
 
@@ -25,3 +27,10 @@ def isolated_potential(density: np.ndarray, voxel: float, omega_m: float) -> np.
 def linear_flow(potential: np.ndarray, voxel: float, omega_m: float) -> np.ndarray:
     """Return v = -2 f grad(phi) / (3 Omega_m H0) in km/s, with f = Omega_m^0.55 and the component first."""
     return -2 * omega_m**0.55 / (3 * omega_m * HUBBLE) * np.stack(np.gradient(potential, voxel))
+
+
+def relative_flow(density: np.ndarray, side: float, omega_m: float) -> np.ndarray:
+    """Return the linear flow of a cube, less its value at the centre, with the component last."""
+    voxel = side / len(density)
+    flow = np.moveaxis(linear_flow(isolated_potential(density, voxel, omega_m), voxel, omega_m), 0, -1)
+    return np.ascontiguousarray(flow - gather(flow, side, np.zeros((1, 3))))

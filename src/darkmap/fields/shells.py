@@ -23,7 +23,7 @@ def column_densities(cubes: np.ndarray, side: float, edges: Sequence[float], nsi
     """
     cells = cubes.shape[1]
     radii = np.asarray(edges, float) * cells / side
-    directions = _directions(nside)
+    directions = sight_lines(nside)
     columns = np.empty((len(cubes), len(radii) - 1, len(directions)), np.float32)
     for first in range(0, len(cubes), LANES):
         batch = cubes[first : first + LANES].reshape(-1, cells**3)
@@ -42,7 +42,8 @@ def column_densities(cubes: np.ndarray, side: float, edges: Sequence[float], nsi
 
 
 @lru_cache(maxsize=2)
-def _directions(nside: int) -> np.ndarray:
+def sight_lines(nside: int) -> np.ndarray:
+    """Return the supergalactic direction of each pixel."""
     return to_supergalactic(np.stack(healpy.pix2vec(nside, np.arange(12 * nside**2), nest=True), axis=1))
 
 

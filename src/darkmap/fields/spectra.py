@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
+from darkmap.fields.cubes import voxel_radii
 from darkmap.threads import thread_count
 
 
@@ -12,6 +13,17 @@ def wavevectors(cells: int, box: float) -> tuple[np.ndarray, ...]:
     """Return kx, ky and kz, shaped to broadcast over the real FFT of a cube."""
     full = (2 * np.pi * fft.fftfreq(cells, box / cells)).astype(np.float32)
     return full[:, None, None], full[None, :, None], np.abs(full[None, None, : cells // 2 + 1])
+
+
+def squared_wavenumbers(cells: int, box: float) -> np.ndarray:
+    """Return k^2 for the real FFT of a cube."""
+    x, y, z = wavevectors(cells, box)
+    return x**2 + y**2 + z**2
+
+
+def _copies(cells: int) -> np.ndarray:
+    """Return how many modes each one of a real FFT stands for: two, except in the planes kz = 0 and Nyquist."""
+    return np.where(2 * np.arange(cells // 2 + 1) % cells, 2.0, 1.0)
 
 
 def to_modes(field: np.ndarray, shape: tuple[int, ...] | None = None) -> np.ndarray:
@@ -39,11 +51,38 @@ def power_spectrum(
     power = np.abs(to_modes(field)) ** 2 * (box**3 / cells**6)
     for component in vectors:
         power /= np.sinc(component * box / cells / (2 * np.pi)) ** (2 * window_order)
-    k = np.sqrt(sum(component**2 for component in vectors))
-    # The real FFT holds one of each conjugate pair, except in its planes kz = 0 and Nyquist.
-    copies = np.broadcast_to(np.where(2 * np.arange(cells // 2 + 1) % cells, 2.0, 1.0), k.shape)
+    k = np.sqrt(squared_wavenumbers(cells, box))
+    copies = np.broadcast_to(_copies(cells), k.shape)
     count, k_sum, power_sum = (np.histogram(k, edges, weights=copies * value)[0] for value in (1, k, power))
     return k_sum / count, power_sum / count
+
+
+class SphereSpectra:
+    """Spectra within the sphere inscribed in a cube, whose outer tenth in radius is tapered."""
+
+    def __init__(self, cells: int, side: float) -> None:
+        depth = np.clip(10 - 20 * voxel_radii(cells, side) / side, 0, 1)
+        self.window = (np.sin(np.pi / 2 * depth) ** 2).astype(np.float32)
+        self.nyquist = np.pi * cells / side
+        edges = self.nyquist / np.sqrt(2) ** np.arange(int(2 * np.log2(cells / 2)), -1, -1)
+        k = np.sqrt(squared_wavenumbers(cells, side)).ravel()
+        self.bins = np.digitize(k * 1.00001, edges)
+        self.copies = np.tile(_copies(cells), cells**2)
+        self.count = np.bincount(self.bins, self.copies)
+        self.k = self._mean(k)
+        self.scale = (side / cells) ** 3 / np.sum(self.window**2, dtype=float)
+
+    def modes(self, field: np.ndarray, *, centred: bool = False) -> np.ndarray:
+        """Return the modes of a field, less its own mean if `centred`."""
+        mean = np.vdot(self.window, field) / self.window.sum() if centred else 0
+        return to_modes((field - mean) * self.window).ravel()
+
+    def power(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Return the cross power of two sets of modes at each of `k`."""
+        return self.scale * self._mean(first.real * second.real + first.imag * second.imag)
+
+    def _mean(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.bins, self.copies * values)[1:-1] / self.count[1:-1]
 
 
 def correlation_function(contrast: np.ndarray, reach: int) -> np.ndarray:

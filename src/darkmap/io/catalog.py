@@ -1,6 +1,7 @@
 """Galaxy catalogues, brought to one set of columns: pgc glon glat dm e_dm v_gsr b_mag."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,7 @@ NAMES = {
     "v_cmb": ("Vcmb",),
     "b_mag": ("Bmag", "Btot", "b_mag"),
     "extinction": ("Ab", "Asf"),
+    "group": ("Nest", "PGC1", "1PGC", "group"),
 }
 NEEDED = {
     "glat": "position (GLON and GLAT, SGLON and SGLAT, or RAdeg and DEdeg)",
@@ -58,12 +60,14 @@ LIMITS = {
 }
 SUN_IN_GALAXY = (11.1, 251.0, 7.25)  # km/s on Galactic axes, as Cosmicflows-3 has it
 SUN_IN_CMB = (369.82, 264.021, 48.253)  # km/s towards (l, b); Planck 2018
+LEAST_MATCHED = 0.5  # the share of a catalogue's galaxies that its parent must list
 
 
-def read_catalog(path: Path, *, join: Path | None = None) -> Table:
+def read_catalog(path: Path, *, join: Path | None = None, redshifts: Path | None = None) -> Table:
     """Read every row. Blanks become NaN, and `meta` has the catalogue's name and the corrections made.
 
-    Magnitudes that are missing are taken from the table `join`, matched on PGC.
+    Magnitudes that are missing are taken from the table `join`, and galaxies without a distance from
+    the parent catalogue `redshifts`. Both are matched on PGC. `meta["redshifts"]` names the parent.
     """
     corrections: list[str] = []
     columns = _read_columns(path, corrections)
@@ -71,27 +75,31 @@ def read_catalog(path: Path, *, join: Path | None = None) -> Table:
         _join_magnitudes(columns, path, join, corrections)
     _to_galactic(columns)
     _to_galactic_rest(columns, corrections)
-    if lacking := [meaning for name, meaning in NEEDED.items() if name not in columns]:
-        raise InputError(
-            f"{path} has no column for the {', '.join(lacking)}. Add what is lacking, or rename it."
-        )
-    table = Table({name: columns.get(name, np.full(len(columns), np.nan)) for name in UNITS})
-    table.meta = {"name": path.name + (f" with {join.name}" if join else ""), "corrections": corrections}
+    _require(path, columns, [name for name in NEEDED if name != "b_mag" or not redshifts])
+    meta: dict[str, Any] = {"name": path.name, "corrections": [], "redshifts": None}
     if path.suffix == ".ecsv":
         stored = Table.read(path).meta
         if "provenance" in stored:
             require_known_format(path, stored["format_version"])
-            table.meta = {"name": stored["name"], "corrections": [*stored["corrections"], *corrections]}
-    return table
+            meta = {key: stored.get(key) for key in meta}
+    if redshifts:
+        columns = _add_parent(columns, path, redshifts, corrections)
+        meta["redshifts"] = redshifts.name
+    others = dict.fromkeys(other.name for other in (join, redshifts) if other)
+    meta |= {"name": " with ".join([meta["name"], *others]), "corrections": meta["corrections"] + corrections}
+    names = [*UNITS, *["group"] * ("group" in columns and bool(meta["redshifts"]))]
+    return Table(
+        {name: np.asarray(columns.get(name, np.full(len(columns), np.nan))) for name in names}, meta=meta
+    )
 
 
 def write_catalog(path: Path, table: Table, provenance: Provenance) -> None:
     """Write a catalogue as ECSV."""
     stored = Table(meta={**table.meta, "format_version": FORMAT_VERSION, "provenance": provenance})
-    for name, unit in UNITS.items():
+    for name in table.colnames:
         values = np.asarray(table[name], float)
-        filled = np.nan_to_num(values).astype(int if name == "pgc" else float)
-        stored[name] = MaskedColumn(filled, mask=np.isnan(values), unit=unit)
+        filled = np.nan_to_num(values).astype(int if name in ("pgc", "group") else float)
+        stored[name] = MaskedColumn(filled, mask=np.isnan(values), unit=UNITS.get(name))
     with atomic(path) as draft:
         stored.write(draft, format="ascii.ecsv")
 
@@ -102,7 +110,7 @@ def _read_columns(path: Path, corrections: list[str]) -> pd.DataFrame:
     for quantity, names in NAMES.items():
         if found := [name.lower() for name in names if name.lower() in table]:
             columns[quantity] = table[found[0]]
-    for quantity, marker in {"pgc": 0, "dm": 0, "b_mag": 0, "v_helio": -999}.items():
+    for quantity, marker in {"pgc": 0, "dm": 0, "b_mag": 0, "v_helio": -999, "group": 0}.items():
         if quantity in columns:
             columns[quantity] = columns[quantity].mask(columns[quantity] == marker)
     for quantity, (least, most) in LIMITS.items():
@@ -132,11 +140,52 @@ def _refuse(path: Path, values: pd.Series, cause: str) -> None:
         )
 
 
-def _join_magnitudes(columns: pd.DataFrame, path: Path, join: Path, corrections: list[str]) -> None:
-    other = _read_columns(join, corrections)
-    for file, table, quantity in ((path, columns, "pgc"), (join, other, "pgc"), (join, other, "b_mag")):
+def _require(path: Path, columns: pd.DataFrame, names: list[str]) -> None:
+    if lacking := [NEEDED[name] for name in names if name not in columns]:
+        raise InputError(
+            f"{path} has no column for the {', '.join(lacking)}. Add what is lacking, or rename it."
+        )
+
+
+def _read_joinable(other: Path, columns: pd.DataFrame, path: Path, corrections: list[str]) -> pd.DataFrame:
+    found = _read_columns(other, corrections)
+    for file, table, quantity in ((path, columns, "pgc"), (other, found, "pgc"), (other, found, "b_mag")):
         if quantity not in table:
             raise InputError(f"{file} has no column {NAMES[quantity][0]}, which the join needs. Add it.")
+    return found
+
+
+def _add_parent(columns: pd.DataFrame, path: Path, redshifts: Path, corrections: list[str]) -> pd.DataFrame:
+    """Append the parent's other galaxies, without any distance, and put all magnitudes on the parent's scale."""
+    parent = _read_joinable(redshifts, columns, path, corrections).drop(
+        columns=["dm", "e_dm"], errors="ignore"
+    )
+    _to_galactic(parent)
+    _to_galactic_rest(parent, corrections)
+    _require(redshifts, parent, ["glat", "v_gsr"])
+    within = columns["dm"].notna() & (columns["v_gsr"] < parent["v_gsr"].quantile(0.9))
+    matched = columns["pgc"].isin(parent["pgc"].dropna())
+    if not matched[within].mean() >= LEAST_MATCHED:
+        raise InputError(
+            f"{redshifts} lists {matched[within].sum():,} of the {within.sum():,} galaxies of {path} in its range "
+            "of redshift, so it is not their parent. Give a fuller list, with the same PGC numbers."
+        )
+    theirs = parent.dropna(subset="pgc").set_index("pgc").reindex(columns["pgc"]).set_axis(columns.index)
+    own = columns.get("b_mag", theirs["b_mag"])
+    offset = float(np.nan_to_num((theirs["b_mag"] - own).dropna().median()))
+    columns["b_mag"] = theirs["b_mag"].fillna(own + offset)
+    if "group" in parent:  # the two tables number their groups differently, so only one numbering is kept
+        columns["group"] = theirs["group"]
+    added = parent[~parent["pgc"].isin(columns["pgc"].dropna())]
+    corrections.append(f"{len(added)} galaxies without a distance added from {redshifts.name}")
+    corrections.append(
+        f"magnitudes taken from {redshifts.name}, and the others shifted by {offset:+.2f} to match"
+    )
+    return pd.concat([columns, added], ignore_index=True)
+
+
+def _join_magnitudes(columns: pd.DataFrame, path: Path, join: Path, corrections: list[str]) -> None:
+    other = _read_joinable(join, columns, path, corrections)
     joined = columns["pgc"].map(other.dropna(subset="pgc").set_index("pgc")["b_mag"])
     columns["b_mag"] = columns["b_mag"].fillna(joined) if "b_mag" in columns else joined
     corrections.append(f"missing magnitudes taken from {join.name}")

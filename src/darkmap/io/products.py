@@ -1,13 +1,16 @@
 """FITS products: cubes on supergalactic axes, and HEALPix maps in Galactic coordinates."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from astropy.io import fits
 
+from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
 from darkmap.io.provenance import FORMAT_VERSION, Provenance, require_known_format
 from darkmap.io.store import Stored
@@ -20,6 +23,7 @@ class Layer:
     values: np.ndarray
     meaning: str
     unit: str = ""
+    cards: Mapping[str, Any] = field(default_factory=dict)
 
 
 def write_cubes(path: Path, layers: Mapping[str, Layer], side: float, provenance: Provenance) -> None:
@@ -27,7 +31,7 @@ def write_cubes(path: Path, layers: Mapping[str, Layer], side: float, provenance
     hdus = fits.HDUList()
     for name, layer in layers.items():
         hdu = (fits.ImageHDU if hdus else fits.PrimaryHDU)(layer.values.T.astype(np.float32))
-        hdu.header.update(EXTNAME=name, BUNIT=layer.unit)
+        hdu.header.update(EXTNAME=name, BUNIT=layer.unit, **layer.cards)
         cells = len(layer.values)
         for axis, label in enumerate(("SGX", "SGY", "SGZ"), 1):
             hdu.header[f"CTYPE{axis}"] = label
@@ -40,11 +44,11 @@ def write_cubes(path: Path, layers: Mapping[str, Layer], side: float, provenance
     _write(path, hdus, provenance)
 
 
-def read_cubes(path: Path) -> Stored:
-    """Read each cube by its name, indexed [x, y, z], and `side`."""
-    with fits.open(path) as hdus:
-        provenance = _provenance(path, hdus)
-        cubes = {hdu.name: hdu.data.T.astype(np.float32, order="C") for hdu in hdus[:-1]}
+def read_cubes(path: Path, names: Sequence[str] | None = None) -> Stored:
+    """Read the named cubes or all, indexed [x, y, z], and `side`."""
+    with _opened(path) as (hdus, provenance):
+        chosen = [hdus[name] for name in names] if names else hdus[:-1]
+        cubes = {hdu.name: hdu.data.T.astype(np.float32, order="C") for hdu in chosen}
         return Stored({**cubes, "side": hdus[0].header["CDELT1"] * hdus[0].header["NAXIS1"]}, provenance)
 
 
@@ -63,7 +67,9 @@ def write_sky(
         hdu.header.update(
             PIXTYPE="HEALPIX", ORDERING="NESTED", COORDSYS="G", NSIDE=round((pixels / 12) ** 0.5)
         )
-        hdu.header.update(FIRSTPIX=0, LASTPIX=pixels - 1, INDXSCHM="IMPLICIT", OBJECT="FULLSKY")
+        hdu.header.update(
+            FIRSTPIX=0, LASTPIX=pixels - 1, INDXSCHM="IMPLICIT", OBJECT="FULLSKY", **layer.cards
+        )
         for shell in range(1, len(edges)):
             hdu.header[f"RMIN{shell}"] = (edges[shell - 1], "inner radius, Mpc/h")
             hdu.header[f"RMAX{shell}"] = (edges[shell], "outer radius, Mpc/h")
@@ -74,8 +80,7 @@ def write_sky(
 
 def read_sky(path: Path) -> Stored:
     """Read each set of NESTED maps by its name, and the shells' `edges`."""
-    with fits.open(path) as hdus:
-        provenance = _provenance(path, hdus)
+    with _opened(path) as (hdus, provenance):
         maps = {
             hdu.name: np.array([hdu.data[name] for name in hdu.data.names], np.float32) for hdu in hdus[1:-1]
         }
@@ -97,6 +102,13 @@ def _write(path: Path, hdus: fits.HDUList, provenance: Provenance) -> None:
         hdus.writeto(draft, checksum=False)
 
 
-def _provenance(path: Path, hdus: fits.HDUList) -> Provenance:
-    require_known_format(path, hdus[0].header["FORMATV"])
-    return json.loads("".join(hdus["PROVENANCE"].data["JSON"]))
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[fits.HDUList, Provenance]]:
+    try:
+        with fits.open(path) as hdus:
+            require_known_format(path, hdus[0].header["FORMATV"])
+            yield hdus, json.loads("".join(hdus["PROVENANCE"].data["JSON"]))
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is missing, damaged or not written by darkmap ({error}). Restore it or make it again."
+        ) from error

@@ -1,7 +1,7 @@
 """darkmap's own files: named arrays in HDF5 and documents in JSON, each with its provenance."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,8 +48,7 @@ def write_arrays(
 
     `verified` arrays carry checksums that every read tests, and cannot be memory-mapped.
     """
-    with atomic(path) as draft, h5py.File(draft, "w") as file:
-        file.attrs.update(format_version=FORMAT_VERSION, provenance=json.dumps(provenance))
+    with _created(path, provenance) as file:
         for name, value in values.items():
             if np.ndim(value):
                 file.create_dataset(name, data=value, fletcher32=verified)
@@ -57,8 +56,25 @@ def write_arrays(
                 file.attrs[name] = value
 
 
+def write_rows(
+    path: Path, rows: Iterable[Mapping[str, np.ndarray]], count: int, provenance: Provenance
+) -> None:
+    """Write `count` sets of arrays, stacked along a new first axis, while only one is in memory."""
+    with _created(path, provenance) as file:
+        for index, row in enumerate(rows):
+            for name, value in row.items():
+                file.require_dataset(name, (count, *value.shape), value.dtype)[index] = value
+
+
+@contextmanager
+def _created(path: Path, provenance: Provenance) -> Iterator[h5py.File]:
+    with atomic(path) as draft, h5py.File(draft, "w") as file:
+        file.attrs.update(format_version=FORMAT_VERSION, provenance=json.dumps(provenance))
+        yield file
+
+
 def read_arrays(path: Path) -> Stored:
-    """Read what `write_arrays` wrote."""
+    """Read what `write_arrays` or `write_rows` wrote."""
     with open_hdf5(path) as file:
         values = dict(file.attrs)
         require_known_format(path, values.pop("format_version"))

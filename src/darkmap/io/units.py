@@ -11,6 +11,7 @@ from darkmap.io.settings import LengthUnit
 
 MPC_IN_CM = 3.085678e24
 GADGET_MASS = 1e10  # Msun/h
+GEV_PER_CM3 = 1.115416e57 / MPC_IN_CM**3  # in one Msun/Mpc^3
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,13 @@ def mass_unit(file: h5py.File) -> float:
 def velocity_unit(file: h5py.File) -> float:
     """Return the km/s in one unit of a Gadget-like file."""
     return _stated(file, "UnitVelocity_in_cm_per_s", 1e5)
+
+
+def particle_velocity_unit(file: h5py.File, scale_factor: float) -> float:
+    """Return the peculiar km/s in one unit of a snapshot's velocities. All but SWIFT divide by sqrt(a)."""
+    if time := attribute(file, "Units/Unit time in cgs (U_t)", default=0):
+        return float(f"{attribute(file, 'Units/Unit length in cgs (U_L)') / time / 1e5:.5g}")
+    return velocity_unit(file) * scale_factor**0.5
 
 
 def _stated(file: h5py.File, name: str, usual: float) -> float:

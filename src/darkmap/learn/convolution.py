@@ -4,6 +4,8 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from darkmap.learn.backend import keras, ops
 from darkmap.learn.devices import on_tensorflow_cpu
 
@@ -27,6 +29,16 @@ def unfold(cube: Tensor) -> Tensor:
     half, channels = cube.shape[1], cube.shape[-1] // 8
     blocks = ops.reshape(cube, (-1, half, half, 2, 2, 2 * channels))
     return ops.reshape(ops.transpose(blocks, (0, 3, 1, 4, 2, 5)), (-1, *(2 * half,) * 3, channels))
+
+
+def filter_axes(cubes: Tensor, matrix: np.ndarray) -> Tensor:
+    """Apply a matrix, of shape (outputs, inputs), along each of the last three axes."""
+    after, before = matrix.shape
+    weights = ops.cast(matrix.astype(np.float32), cubes.dtype)
+    result = ops.matmul(weights, ops.reshape(cubes, (-1, before, before**2)))
+    result = ops.matmul(weights, ops.reshape(result, (-1, before, before)))
+    result = ops.matmul(ops.reshape(result, (-1, before)), ops.transpose(weights))
+    return ops.reshape(result, (-1, *cubes.shape[1:-3], after, after, after))
 
 
 def convolve(cube: Tensor, kernel: Tensor, stride: int = 1) -> Tensor:

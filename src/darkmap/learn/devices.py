@@ -86,16 +86,17 @@ class Replicas:
             with (self.strategy or keras.distribution.DataParallel(devices=self.devices)).scope():
                 yield
 
-    def train(self, network: keras.Model, inputs: np.ndarray, targets: np.ndarray) -> float:
+    def train(self, network: keras.Model, inputs: Any, targets: Any) -> float:
         """Take one step on a batch, of which each replica gets an equal part, and return its loss."""
         if not self.strategy:
             with self.scope():
-                return float(network.train_on_batch(inputs, targets))
+                return float(network.train_on_batch(inputs, targets, return_dict=True)["loss"])
 
         def part(context: Any) -> tuple[Any, ...]:
             index = context.replica_id_in_sync_group
-            return tuple(
-                keras.ops.convert_to_tensor(np.split(array, self.count)[index]) for array in (inputs, targets)
+            return keras.tree.map_structure(
+                lambda array: keras.ops.convert_to_tensor(np.split(array, self.count)[index]),
+                (inputs, targets),
             )
 
         # train_on_batch would hand the whole batch to every replica.

@@ -1,16 +1,18 @@
 """A network with its loss and optimiser, ready to take steps."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from darkmap.learn.backend import keras
 from darkmap.learn.devices import Replicas, gpus, on_tensorflow_cpu, precision_policy
+from darkmap.learn.muon import Muon
 from darkmap.learn.settings import Training
 
-Batch = tuple[np.ndarray, np.ndarray]
+Batch = tuple[Any, Any]  # inputs and targets: arrays, or dictionaries of them
+Loss = Callable[[Any, Any], Any]
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +23,7 @@ class Learner:
     def __init__(
         self,
         build: Callable[[], keras.Model],
-        loss: Callable[[Any, Any], Any],
+        loss: Loss | Mapping[str, Loss],
         settings: Training,
         seed: int,
         devices: list[str] | None = None,
@@ -35,17 +37,16 @@ class Learner:
         try:
             with self.replicas.scope():
                 self.network = build()
-                adam = keras.optimizers.Adam(
-                    settings.learning_rate, epsilon=1e-7, global_clipnorm=settings.clip_norm
-                )
-                optimizer = keras.optimizers.LossScaleOptimizer(adam) if policy == "mixed_float16" else adam
+                kind = Muon if settings.optimizer == "muon" else keras.optimizers.Adam
+                rule = kind(settings.learning_rate, epsilon=1e-7, global_clipnorm=settings.clip_norm)
+                optimizer = keras.optimizers.LossScaleOptimizer(rule) if policy == "mixed_float16" else rule
                 xla = not on_tensorflow_cpu() and not self.replicas.strategy
                 self.network.compile(optimizer, loss, jit_compile=xla, auto_scale_loss=False)
                 optimizer.build(self.network.trainable_variables)
         finally:
             keras.config.set_dtype_policy(default)
         # The loss scale is left out, so that a run can resume on a GPU of another kind.
-        self.state = [*self.network.variables, *adam.variables]
+        self.state = [*self.network.variables, *rule.variables]
 
     def step(self, batch: Batch, rate: float) -> float:
         """Train on one batch, and return its loss."""
@@ -54,5 +55,8 @@ class Learner:
 
     def evaluate(self, batches: Iterable[Batch]) -> float:
         """Return the mean loss over all samples."""
-        losses, sizes = zip(*((float(self.network.test_on_batch(x, y)), len(x)) for x, y in batches))
+        losses, sizes = [], []
+        for inputs, targets in batches:
+            losses.append(self.network.test_on_batch(inputs, targets, return_dict=True)["loss"])
+            sizes.append(len(keras.tree.flatten(targets)[0]))
         return float(np.average(losses, weights=sizes))

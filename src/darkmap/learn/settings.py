@@ -15,14 +15,15 @@ def shared_by(batch_size: int, devices: int) -> int:
 
 
 class Training(Settings):
-    """Adam, its learning rate, and how long it runs."""
+    """The optimiser, its learning rate, and how long it runs."""
 
     epochs: int = Field(10, ge=1)
     """The validation loss is measured after each."""
     steps_per_epoch: int = Field(180, ge=1)
     batch_size: int = Field(1, ge=1, le=4096)
+    optimizer: Literal["muon", "adam"] = "muon"
     schedule: Literal["cosine", "constant", "triangular"] = "cosine"
-    learning_rate: float = Field(4e-3, gt=0, le=1)
+    learning_rate: float = Field(8e-3, gt=0, le=1)
     """The constant rate, or the highest."""
     lowest_rate: float = Field(0.0, ge=0)
     """The foot of the triangle, or the end of the cosine."""

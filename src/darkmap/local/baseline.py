@@ -1,96 +1,141 @@
-"""The baseline that a network must beat: a fitted smoothing of the galaxy counts."""
+"""The baselines that a network must beat: a Wiener filter, and a fitted smoothing of the galaxy counts."""
 
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from darkmap.fields.cubes import scatter, smooth, voxel_positions
 from darkmap.fields.frames import off_plane
+from darkmap.fields.gravity import HUBBLE
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
+from darkmap.local.accuracy import FIELDS, Accuracy
 from darkmap.local.mocks import Mocks
-from darkmap.local.scoring import Scorer
-from darkmap.local.settings import Targets
+from darkmap.local.placement import Placer
+from darkmap.local.settings import Scope
 from darkmap.local.sightings import Sightings
-from darkmap.local.survey import read_survey
+from darkmap.local.survey import Survey, read_survey
 from darkmap.progress import progress
 
-SCALES = (0.6, 1.2, 2.4, 4.8)  # Mpc/h
+SCALES = (0.4, 0.8, 1.5, 2.5, 4.0, 8.0)  # Mpc/h
 PRIOR_COUNTS = (0.1, 1.0)  # galaxies added to each smoothing volume before the logarithm
 SHELLS = 10  # out to the face of the cube
 FITTED_CUBES = 96
+NOISE = 300.0  # km/s, against which a measured velocity's error is weighed
 
 
-class SmoothedCounts:
-    """A linear model in the logarithms of smoothed counts.
+class Tracers:
+    """Smoothings of the galaxies at their measured distances and in redshift space, and of their velocities."""
 
-    It is fitted separately in each radial shell, inside and outside the mask, so it adapts to the selection
-    and to errors that grow with distance.
+    def __init__(self, scope: Scope, survey: Survey | None, side: float) -> None:
+        self.cells, self.side = scope.cube.cells, side
+        self.placer = Placer(survey, scope.targets, side)
+        position = voxel_positions(self.cells, side)
+        radius = np.linalg.norm(position, axis=-1)
+        self.outward = (position / radius[..., None]).astype(np.float32)
+        visible = off_plane(self.outward, scope.targets.latitude)
+        self.windows = self._smoothed(visible * self.placer.share(radius, self.outward))
+        zone = np.where(radius < side / 2, 2 * (radius * 2 * SHELLS / side).astype(int), 2 * SHELLS) + visible
+        self.zones = [np.flatnonzero(zone == index) for index in np.unique(zone)]
+
+    def __call__(self, sightings: Sightings) -> dict[str, np.ndarray]:
+        """Return each baseline's features, as rows over the voxels."""
+        seen = self.placer.usable(sightings)
+        known = seen[seen.measured]
+        trust = 1 / (1 + (HUBBLE * known.distance * known.error * np.log(10) / 5 / NOISE) ** 2)
+        by_redshift = seen.direction * np.maximum(seen.velocity / HUBBLE, 0)[:, None]
+        counts = [
+            self._binned(known.position, np.ones(len(known))),
+            self._binned(by_redshift, np.ones(len(seen))),
+        ]
+        # In linear theory the density is the convergence of the flow.
+        momenta = (
+            self._binned(known.position, trust * known.peculiar_velocity * axis) for axis in known.direction.T
+        )
+        convergence = -sum(np.gradient(cube, axis=axis) for axis, cube in enumerate(momenta)) / NOISE
+        smoothed = np.array([self._smoothed(cube) for cube in counts])
+        volumes = np.float32(2 * np.pi * (np.array(SCALES) * self.cells / self.side) ** 2)[:, None] ** 1.5
+        constant, windows = np.ones_like(self.windows[:1]), self.windows + np.float32(0.02)
+        linear = [constant, windows, *(smoothed / windows), self._smoothed(convergence)]
+        logs = (
+            np.log(1 + counts * volumes / windows / prior) for prior in PRIOR_COUNTS for counts in smoothed
+        )
+        return {
+            "wiener": np.concatenate(linear),
+            "smoothed_counts": np.concatenate([constant, windows, *logs]),
+        }
+
+    def _binned(self, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        cube = np.zeros((self.cells,) * 3, np.float32)
+        scatter(cube, self.side, points, weights, True)
+        return cube
+
+    def _smoothed(self, cube: np.ndarray) -> np.ndarray:
+        return np.array(
+            [smooth(cube.astype(np.float32), scale * self.cells / self.side).ravel() for scale in SCALES]
+        )
+
+
+class Regression:
+    """Least squares from features to each of `FIELDS`, separately in each zone.
+
+    With zones by radius and mask, it adapts to the selection and to errors that grow with distance.
     """
 
-    def __init__(self, cells: int, side: float, targets: Targets) -> None:
-        self.cells, self.side, self.targets = cells, side, targets
-        position = voxel_positions(cells, side).reshape(-1, 3)
-        radius = np.linalg.norm(position, axis=1)
-        zone = 2 * (radius * 2 * SHELLS / side).astype(int) + off_plane(
-            position / radius[:, None], targets.latitude
-        )
-        self.zones = [np.flatnonzero(zone == index) for index in np.unique(zone)]
-        features = 1 + len(SCALES) * len(PRIOR_COUNTS)
-        self.gram = np.zeros((len(self.zones), features, features))
-        self.moments = np.zeros((len(self.zones), features, 3))
+    def __init__(self, zones: list[np.ndarray]) -> None:
+        self.zones = zones
+        self.products: np.ndarray | float = 0.0
 
-    def learn(self, sightings: Sightings, fields: list[np.ndarray]) -> None:
-        """Add a cube, with the three fields to be predicted, to the fit."""
-        features, values = self._features(sightings), np.reshape(fields, (3, -1))
-        for zone, voxels in enumerate(self.zones):
-            part = features.take(voxels, axis=1).astype(float)
-            self.gram[zone] += part @ part.T
-            self.moments[zone] += part @ values.take(voxels, axis=1).T
+    def learn(self, features: np.ndarray, fields: np.ndarray) -> None:
+        """Add a cube to the fit."""
+        rows = np.concatenate([features, fields.reshape(len(FIELDS), -1)])
+        parts = (rows.take(voxels, axis=1).astype(float) for voxels in self.zones)
+        self.products += np.array([part @ part.T for part in parts])
 
-    def predict(self, sightings: Sightings) -> np.ndarray:
-        """Return the three fields."""
-        features = self._features(sightings)
-        weights = (np.linalg.pinv(self.gram, hermitian=True, rtol=1e-10) @ self.moments).astype(np.float32)
-        fields = np.empty((3, self.cells**3), np.float32)
-        for zone, voxels in enumerate(self.zones):
-            fields[:, voxels] = weights[zone].T @ features.take(voxels, axis=1)
-        return fields.reshape(3, *(self.cells,) * 3)
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """The solution for the cubes that were learned."""
+        gram, moments = np.split(np.asarray(self.products)[:, : -len(FIELDS)], [-len(FIELDS)], axis=2)
+        return (np.linalg.pinv(gram, hermitian=True, rtol=1e-10) @ moments).astype(np.float32)
 
-    def _features(self, sightings: Sightings) -> np.ndarray:
-        seen = sightings.selected(self.targets, self.side)
-        counts = np.zeros((self.cells,) * 3, np.float32)
-        scatter(counts, self.side, seen.position, np.ones(len(seen)), True)
-        features = [np.ones_like(counts)]
-        for scale in SCALES:
-            sigma = scale * self.cells / self.side
-            nearby = smooth(counts, sigma) * np.float32((2 * np.pi * sigma**2) ** 1.5)
-            features += [np.log(1 + nearby / prior) for prior in PRIOR_COUNTS]
-        return np.reshape(features, (len(features), -1))
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        """Return the fields, as rows over the voxels."""
+        fields = np.empty((len(FIELDS), features.shape[1]), np.float32)
+        for weights, voxels in zip(self.weights, self.zones):
+            fields[:, voxels] = weights.T @ features.take(voxels, axis=1)
+        return fields
 
 
-def score_baseline(
+def score_baselines(
     *,
     train: list[Path],
     test: list[Path],
-    output: Path,
-    targets: Targets,
-    floor: float,
+    wiener: Path,
+    smoothed_counts: Path,
+    scope: Scope,
     provenance: Provenance,
     survey: Path | None = None,
 ) -> None:
     """Fit on training cubes, separately to each field that is scored, and score on test cubes."""
     observing, catalog = read_survey(survey)
     learning, testing = (
-        Mocks(files, observing, drop_flagged=targets.drop_flagged) for files in (train, test)
+        Mocks(files, observing, drop_flagged=scope.targets.drop_flagged) for files in (train, test)
     )
-    baseline = SmoothedCounts(testing.cells, testing.side, targets)
-    scorer = Scorer(testing.cells, testing.side, floor)
+    outputs, tracers = (
+        {"wiener": wiener, "smoothed_counts": smoothed_counts},
+        Tracers(scope, observing, testing.side),
+    )
+    fits = {name: Regression(tracers.zones) for name in outputs}
+    scores = {name: Accuracy(scope, testing.side) for name in outputs}
     for index in range(min(len(learning), FITTED_CUBES)):
-        seen, truth = learning.fixed(index)
-        baseline.learn(seen, scorer.fields(truth, scorer.log(truth)))
+        true = scores["wiener"].fields(learning.truth(index))
+        for name, features in tracers(learning.fixed(index)).items():
+            fits[name].learn(features, true)
     for index in progress(range(len(testing)), "test cubes", len(testing)):
-        seen, truth = testing.fixed(index)
-        scorer.add_errors(truth, list(baseline.predict(seen)))
+        true = scores["wiener"].fields(testing.truth(index))
+        for name, features in tracers(testing.fixed(index)).items():
+            scores[name].add(testing.region(index), true, fits[name].predict(features).reshape(true.shape))
     labels = {"catalog": catalog, "simulation": learning.simulation, "test": testing.simulation}
-    write_document(output, {"scores": scorer.errors()}, provenance | labels)
+    for name, output in outputs.items():
+        write_document(output, {"scores": scores[name].results()}, provenance | labels)

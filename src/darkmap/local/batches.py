@@ -3,26 +3,31 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from darkmap.fields.cubes import SYMMETRIES
+from darkmap.fields.cubes import SYMMETRIES, Symmetry
+from darkmap.learn.backend import keras
 from darkmap.learn.learner import Batch
 from darkmap.local.channels import Channels
+from darkmap.local.compact_network import DRAWS
 from darkmap.local.mocks import Mocks
+from darkmap.local.noise import draw_noise
 from darkmap.local.settings import Method
-from darkmap.local.sightings import Sightings
 from darkmap.local.survey import Survey
 from darkmap.seeds import stream
 
+Item = TypeVar("Item")
+
 
 class Batches:
-    """Inputs and true densities of one split."""
+    """Inputs and truths of one split."""
 
     def __init__(self, files: Sequence[Path], method: Method, survey: Survey | None, seed: int) -> None:
         self.mocks = Mocks(files, survey, drop_flagged=method.targets.drop_flagged)
         self.channels = Channels(method, survey, self.mocks.side)
-        self.size, self.symmetries = method.training.batch_size, method.symmetries
+        self.method, self.size, self.symmetries = method, method.training.batch_size, method.symmetries
         self.seed = seed
         self._order = lru_cache(2)(
             lambda lap: stream(seed, "order", lap).permutation(len(self.mocks) * self.symmetries)
@@ -34,20 +39,35 @@ class Batches:
         for sample in range(step * self.size, (step + 1) * self.size):
             lap, place = divmod(sample, len(self.mocks) * self.symmetries)
             observer, symmetry = divmod(self._order(lap)[place], self.symmetries)
-            samples.append(
-                self.mocks.observe(observer, SYMMETRIES[symmetry], stream(self.seed, "mock", sample))
-            )
-        return self._encode(samples)
+            samples.append(self._sample(observer, SYMMETRIES[symmetry], stream(self.seed, "mock", sample)))
+        return _stacked(samples)
 
     def fixed(self) -> Iterator[Batch]:
         """Yield the split's fixed cubes."""
-        for first in range(0, len(self.mocks), self.size):
-            yield self._encode(
-                [self.mocks.fixed(index) for index in range(len(self.mocks))[first:][: self.size]]
+        mocks = self.mocks
+        for first in range(0, len(mocks), self.size):
+            indices = range(len(mocks))[first:][: self.size]
+            yield _stacked(
+                [self._sample(index, mocks.symmetry(index), mocks.rng(index)) for index in indices]
             )
 
-    def _encode(self, samples: list[tuple[Sightings, np.ndarray]]) -> Batch:
-        inputs = np.empty((len(samples), *self.channels.shape), np.float32)
-        for (seen, _), out in zip(samples, inputs):
-            self.channels(seen, out)
-        return inputs, np.stack([truth for _, truth in samples])
+    def _sample(self, observer: int, symmetry: Symmetry, rng: np.random.Generator) -> Batch:
+        mocks = self.mocks
+        encoded, density = (
+            self.channels(mocks.observe(observer, symmetry, rng)),
+            mocks.truth(observer, symmetry),
+        )
+        if not (self.method.network.posterior and encoded.placed):
+            return encoded.arrays, {"mean": density}
+        noise = _stacked([draw_noise(encoded.placed, mocks.cells, mocks.side, rng) for _ in range(DRAWS)])
+        flow = mocks.true_flow(observer, symmetry) / np.float32(self.method.inputs.velocity_unit)
+        return encoded.arrays | noise, {
+            "mean": density,
+            "samples": density,
+            "flow": flow,
+            "flow_samples": flow,
+        }
+
+
+def _stacked(items: list[Item]) -> Item:
+    return keras.tree.map_structure(lambda *arrays: np.stack(arrays), *items)

@@ -9,6 +9,7 @@ from astropy.table import Table
 from darkmap.errors import InputError
 from darkmap.io.catalog import read_catalog, write_catalog
 from darkmap.io.provenance import Provenance
+from darkmap.local.footprint import require_whole_sky
 from darkmap.local.settings import Targets
 from darkmap.local.sightings import Sightings
 
@@ -33,7 +34,7 @@ def describe_cuts(counts: dict[str, int]) -> str:
 
 
 def usable_sightings(catalog: Table, h: float, targets: Targets, side: float) -> Sightings:
-    """Return every row of a catalogue, or refuse it if the cuts would leave none."""
+    """Return every row of a catalogue, or refuse it if the cuts would leave none or it misses part of the sky."""
     sightings = Sightings.from_catalog(catalog, h)
     counts = count_cuts(sightings, targets, side)
     if not counts["kept"]:
@@ -41,6 +42,9 @@ def usable_sightings(catalog: Table, h: float, targets: Targets, side: float) ->
             f"{catalog.meta['name']} leaves no galaxy after the cuts:\n{describe_cuts(counts)}\n"
             "Check the columns' units, or relax the targets and cube settings."
         )
+    require_whole_sky(
+        sightings, targets.latitude, catalog.meta["name"], redshifts=bool(catalog.meta["redshifts"])
+    )
     log.info("%s at h = %g:\n%s", catalog.meta["name"], h, describe_cuts(counts))
     return sightings
 
@@ -54,10 +58,11 @@ def import_catalog(
     side: float,
     provenance: Provenance,
     join: Path | None = None,
+    redshifts: Path | None = None,
     label: str | None = None,
 ) -> None:
     """Write a user's catalogue in the standard columns, if it has galaxies to map."""
-    catalog = read_catalog(source, join=join)
+    catalog = read_catalog(source, join=join, redshifts=redshifts)
     catalog.meta["name"] = label or catalog.meta["name"]
     usable_sightings(catalog, h, targets, side)
     write_catalog(output, catalog, provenance | {"catalog": catalog.meta["name"]})

@@ -1,100 +1,129 @@
 """The one path from galaxies, mock or real, to the network's input."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
-from darkmap.fields.cubes import scatter, voxel_positions
+from darkmap.fields.cubes import gather, scatter, smooth, voxel_positions
 from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
+from darkmap.local.placement import Placed, Placer
 from darkmap.local.settings import Method
 from darkmap.local.sightings import Sightings
 from darkmap.local.survey import Survey
 
-# The scatter of galaxies about the Hubble flow, used only to weigh a redshift against a distance.
-VELOCITY_SCATTER = 300.0  # km/s
-SPREAD = ndtri((np.arange(8) + 0.5) / 8)  # equally likely deviates, which lay a galaxy along its error bar
-SPREAD_GAIN = 4.0
-LEAST_COMPLETENESS = 0.02
+SPREAD = ndtri((np.arange(6) + 0.5) / 6)  # equally likely deviates, which lay a galaxy along its error bar
+GAIN = 4.0
 SIMULATION_H = 0.6774  # the stellar mass channel is in Msun
+GALAXY_DENSITY, MASS_DENSITY = 0.1, 0.05  # typical, in each (Mpc/h)^3; the mass in 1e12 Msun/h
+COUNT_SCALES, MASS_SCALES = (1.0, 2.0, 4.0), (1.5, 3.0)  # Mpc/h
+SMOOTH_NAMES = (
+    *(f"flow_{axis}" for axis in "xyz"),
+    "radial_flow",
+    "convergence",
+    "mask",
+    "completeness",
+    *(f"counts_{scale:g}" for scale in COUNT_SCALES),
+    *(f"mass_{scale:g}" for scale in MASS_SCALES),
+)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A catalogue as a network reads it."""
+
+    arrays: dict[str, np.ndarray]
+    """With the channel last: `galaxies` at full resolution and, with `inputs.quality`, `smooth` at half."""
+    placed: Placed | None
 
 
 class Channels:
-    """Turns sightings into an array of shape (cells, cells, cells, len(names))."""
+    """Turns sightings into arrays of the given `shapes`. Voxels without galaxies are 0."""
 
     def __init__(self, method: Method, survey: Survey | None, side: float | None = None) -> None:
         """`side` is the cube's true side, where the box is no multiple of the voxel."""
-        self.method, self.survey = method, survey
-        self.side = side or method.cube.side
+        self.method, self.side = method, side or method.cube.side
         inputs, cells = method.inputs, method.cube.cells
-        self.names = [inputs.tracer, *["velocity"] * inputs.velocities]
+        self.names: list[str] = [inputs.tracer]
         if inputs.quality:
-            self.names += ["spread", "precision"]
-            self.names += ["redshift_space", "combined"] * inputs.velocities
-            self.names += ["mask", "completeness"]
-        self.shape = (cells, cells, cells, len(self.names))
-        self.blank = np.zeros(self.shape, np.float32)
+            self.names += ["spread", "precision", "halo_mass"]
+        self.names += ["velocity"] * inputs.velocities
+        self.shapes = {"galaxies": (cells, cells, cells, len(self.names))}
+        self.placer = Placer(survey, method.targets, self.side, velocities=inputs.velocities)
         if inputs.quality:
-            position = voxel_positions(cells, self.side)
-            radius = np.linalg.norm(position, axis=-1)
-            visible = off_plane(position / radius[..., None], method.targets.latitude)
-            self.blank[..., -2], self.blank[..., -1] = ~visible, visible * self._completeness(radius)
+            self.names += SMOOTH_NAMES
+            self.shapes["smooth"] = (*(cells // 2,) * 3, len(SMOOTH_NAMES))
+            self.centres = voxel_positions(cells // 2, self.side)
+            radius = np.linalg.norm(self.centres, axis=-1)
+            self.outward = (self.centres / radius[..., None]).astype(np.float32)
+            self.visible = off_plane(self.outward, method.targets.latitude).astype(np.float32)
+            self.listed = self.visible * self.placer.share(radius, self.outward).astype(np.float32)
 
-    def __call__(self, sightings: Sightings, out: np.ndarray | None = None) -> np.ndarray:
-        """Apply the cuts, and fill `out` or a new array. Empty voxels are 0."""
-        out = np.empty_like(self.blank) if out is None else out
-        out[...] = self.blank
-        seen = sightings.selected(self.method.targets, self.side)
-        for channel, (voxels, values) in enumerate(self._fields(seen)):
-            out.reshape(-1, len(self.names))[voxels, channel] = values
-        return out
-
-    def _fields(self, seen: Sightings) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield each channel that depends on the galaxies, as the voxels that are filled and their values."""
-        inputs = self.method.inputs
-
-        def summed(distance: np.ndarray, weights: np.ndarray) -> np.ndarray:
-            distance = distance.reshape(len(seen), distance[0].size if len(seen) else 1)
-            points = (seen.direction[:, None] * distance[..., None]).reshape(-1, 3)
-            shares = (np.asarray(weights, float)[:, None] * (distance > 0) / distance.shape[1]).ravel()
-            cube = np.zeros(self.shape[:3], np.float32)
-            scatter(cube, self.side, points, shares, inputs.scheme == "cic")
-            return cube.ravel()
-
-        def compressed(cube: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            voxels = np.flatnonzero(cube > 0)
-            return voxels, np.log1p(SPREAD_GAIN * cube[voxels])
-
-        counts = summed(seen.distance, np.ones(len(seen)))
-        filled = np.flatnonzero(counts > 0)
-        if inputs.tracer == "stellar_mass":
-            yield filled, np.log10(1 + summed(seen.distance, seen.stellar_mass / SIMULATION_H)[filled])
+    def __call__(self, sightings: Sightings) -> Encoded:
+        """Apply the cuts, and fill the arrays."""
+        arrays = {"galaxies": np.zeros(self.shapes["galaxies"], np.float32)}
+        placed = self.placer(sightings) if self.method.inputs.quality else None
+        if placed:
+            fields = self._placed_fields(placed)
+            arrays["smooth"] = np.stack(list(self._smooth_fields(placed)), axis=-1, dtype=np.float32)
         else:
-            yield compressed(counts) if inputs.quality else (filled, counts[filled])
-        if not inputs.quality:
-            if inputs.velocities:
-                total = summed(seen.distance, seen.peculiar_velocity / inputs.velocity_unit)
-                yield filled, total[filled] / counts[filled]
-            return
+            fields = self._measured_fields(sightings.selected(self.method.targets, self.side))
+        for channel, cube in enumerate(fields):
+            arrays["galaxies"][..., channel] = cube
+        return Encoded(arrays, placed)
 
-        error = seen.distance * seen.error * (np.log(10) / 5)  # Mpc/h
-        trust = VELOCITY_SCATTER**2 / (VELOCITY_SCATTER**2 + (HUBBLE * error) ** 2)  # in the distance
-        weight = self._completeness(seen.distance) ** -0.5
-        if inputs.velocities:
-            total = summed(seen.distance, trust * seen.peculiar_velocity / inputs.velocity_unit)
-            yield filled, np.arcsinh(SPREAD_GAIN * total[filled])
-        yield compressed(summed(seen.distance[:, None] + error[:, None] * SPREAD, weight))
-        yield compressed(summed(seen.distance, 1 / (1 + error**2)))
-        if inputs.velocities:
-            by_redshift = seen.velocity / HUBBLE
-            yield compressed(summed(by_redshift, weight))
-            best = trust * seen.distance + (1 - trust) * by_redshift
-            yield compressed(summed(best[:, None] + (error * np.sqrt(trust))[:, None] * SPREAD, weight))
+    def _summed(self, points: np.ndarray, weights: np.ndarray | float, shrink: int = 1) -> np.ndarray:
+        cube = np.zeros((self.method.cube.cells // shrink,) * 3, np.float32)
+        weights = np.broadcast_to(weights, points.shape[:-1]).astype(float).ravel()
+        scatter(cube, self.side, points.reshape(-1, 3), weights, self.method.inputs.scheme == "cic")
+        return cube
 
-    def _completeness(self, distance: np.ndarray) -> np.ndarray:
-        if not self.survey:
-            return np.ones_like(distance)
-        return np.maximum(
-            self.survey.completeness(distance, self.method.targets.magnitude), LEAST_COMPLETENESS
+    def _stellar_mass(self, seen: Sightings) -> np.ndarray:
+        return np.log10(1 + self._summed(seen.position, seen.stellar_mass / SIMULATION_H))
+
+    def _measured_fields(self, seen: Sightings) -> Iterator[np.ndarray]:
+        """Yield the paper's channels, for galaxies at their measured distances."""
+        inputs, counts = self.method.inputs, self._summed(seen.position, 1.0)
+        yield self._stellar_mass(seen) if inputs.tracer == "stellar_mass" else counts
+        if inputs.velocities:
+            total = self._summed(seen.position, seen.peculiar_velocity / inputs.velocity_unit)
+            yield np.divide(total, counts, out=total, where=counts > 0)
+
+    def _placed_fields(self, placed: Placed) -> Iterator[np.ndarray]:
+        inputs, seen, error = self.method.inputs, placed.galaxies, placed.error[placed.group]
+        position, weight = seen.position, self.placer.share(seen.distance, seen.direction) ** -0.5
+
+        def compressed(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            return np.log(1 + GAIN * self._summed(points, weights))
+
+        yield self._stellar_mass(seen) if inputs.tracer == "stellar_mass" else compressed(position, weight)
+        along = np.abs(seen.distance + error * SPREAD[:, None])
+        yield compressed(along[..., None] * seen.direction, weight / len(SPREAD))
+        yield compressed(position, 1 / (1 + (2 * error) ** 2))
+        yield compressed(position, placed.halo_mass)
+        if inputs.velocities:
+            flow = np.einsum("ij,ij->i", gather(placed.flow, self.side, position), seen.direction)
+            residual = (seen.velocity - HUBBLE * seen.distance - flow) / inputs.velocity_unit
+            yield np.arcsinh(GAIN * self._summed(position, np.abs(residual)))
+
+    def _smooth_fields(self, placed: Placed) -> Iterator[np.ndarray]:
+        """Yield the channels of `SMOOTH_NAMES`."""
+        seen, voxel = placed.galaxies, self.side / len(self.centres)
+        flow = gather(placed.flow, self.side, self.centres.reshape(-1, 3)).reshape(self.centres.shape)
+        yield from np.moveaxis(flow, -1, 0) / self.method.inputs.velocity_unit
+        yield np.einsum("...i,...i", flow, self.outward) / self.method.inputs.velocity_unit
+        yield -sum(np.gradient(flow[..., axis], voxel * HUBBLE / 3, axis=axis) for axis in range(3))
+        yield 1 - self.visible
+        yield self.listed
+        tracers = (
+            (1 / GALAXY_DENSITY, self.listed, COUNT_SCALES),
+            (placed.halo_mass / MASS_DENSITY, self.visible, MASS_SCALES),
         )
+        for weights, expected, scales in tracers:
+            both = np.stack([self._summed(seen.position, weights / voxel**3, 2), expected])
+            for scale in scales:
+                found, wanted = smooth(both, scale / voxel)
+                prior = 0.3 / scale**3  # where nothing could be seen, the ratio tends to 1
+                yield np.log((found + prior * 0.5 + 0.02 * wanted) / (wanted + prior * 0.5)) / 2

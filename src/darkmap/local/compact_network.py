@@ -1,15 +1,20 @@
-"""The default network: a residual U-Net that does no convolution at full resolution."""
+"""The default network: a residual U-Net that does no convolution at full resolution, and a generator of samples."""
 
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from darkmap.fields.cubes import voxel_positions
 from darkmap.learn.backend import keras, ops
-from darkmap.learn.convolution import Convolution, Tensor, unfold
+from darkmap.learn.convolution import Convolution, Tensor, filter_axes, fold, unfold
+from darkmap.local.noise import noise_shapes
 
-OUTPUTS = 2  # the mean of log10(density), and log10 of the mean density
-TYPICAL = (-0.7, -0.2)  # where the outputs start
+TYPICAL = (-0.7, -0.2)  # where the mean of log10(density), and log10 of the mean density, start
+DRAWS = 2  # samples in a training step: the fewest from which a fair score can be had
+LN10 = math.log(10)
+DENSEST_FIELD = 1000.0  # denser places are haloes, whose mass is in proportion to their galaxies
 
 
 @keras.saving.register_keras_serializable("darkmap")
@@ -55,37 +60,137 @@ class Blur(keras.layers.Layer):
 
     def call(self, cube: Tensor) -> Tensor:
         cells, channels = cube.shape[1], cube.shape[-1]
-        weights = 2 * np.eye(cells) + np.eye(cells, k=1) + np.eye(cells, k=-1)
-        weights[[1, -2], [0, -1]] = 2
         cube = ops.transpose(ops.reshape(cube, (-1, cells**3, channels)), (0, 2, 1))
-        weights = ops.cast(weights.astype(np.float32) / 4, cube.dtype)
-        cube = ops.matmul(ops.reshape(cube, (-1, cells)), weights)
-        cube = ops.matmul(ops.transpose(weights), ops.reshape(cube, (-1, cells, cells)))
-        cube = ops.matmul(ops.transpose(weights), ops.reshape(cube, (-1, cells, cells**2)))
-        return ops.reshape(cube, (-1, channels, cells, cells, cells)) + np.reshape(
-            np.array(TYPICAL, np.float32), (-1, 1, 1, 1)
-        )
+        return filter_axes(ops.reshape(cube, (-1, channels, cells, cells, cells)), _binomial(cells))
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return (shape[0], shape[-1], *shape[1:-1])
 
 
-def build_compact_network(cells: int, channels: int, *, width: int, depth: int, limit: float) -> keras.Model:
-    """Return the network, whose output has shape (batch, 2, n, n, n)."""
+@keras.saving.register_keras_serializable("darkmap")
+class Compressed(keras.layers.Layer):
+    """Fold a density into eight channels of a logarithm."""
 
-    def residual(cube: Any) -> Any:
-        return cube + Convolution(cube.shape[-1], 3, gain=0.5)(ops.relu(cube))
+    def call(self, density: Tensor) -> Tensor:
+        return fold(ops.log(1 + density / 4)[..., None])
 
-    inputs = keras.Input((cells, cells, cells, channels))
-    cube, skips = inputs, []
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return (shape[0], *(shape[1] // 2,) * 3, 8)
+
+
+@keras.saving.register_keras_serializable("darkmap")
+class Compose(keras.layers.Layer):
+    """Return a sample's density: a smooth lognormal field with grain, plus the drawn haloes times a gain."""
+
+    def call(self, inputs: list[Tensor]) -> Tensor:
+        mean_log, shift, local, haloes, grain = inputs
+        cells = grain.shape[1]
+        local = ops.transpose(local, (0, 4, 1, 2, 3))
+        local = ops.stack(
+            [1.5 * ops.sigmoid(local[:, 0] - 1), ops.exp(2 * ops.tanh(local[:, 1] / 2 - 0.5))], axis=1
+        )
+        roughness, gain = ops.unstack(
+            filter_axes(local, _binomial(cells) @ np.eye(cells // 2).repeat(2, 0)), axis=1
+        )
+        # Cloud-in-cell assignment correlates the shot noise of neighbouring voxels.
+        grain = filter_axes(grain, np.eye(cells) + 0.2 * (np.eye(cells, k=1) + np.eye(cells, k=-1)))
+        field = ops.exp(LN10 * (mean_log + shift[:, 0]) + roughness * grain)
+        return field / (1 + field / DENSEST_FIELD) + gain * haloes
+
+    def compute_output_shape(self, shapes: list[tuple[int, ...]]) -> tuple[int, ...]:
+        return shapes[0]
+
+
+def _binomial(cells: int) -> np.ndarray:
+    weights = 2 * np.eye(cells) + np.eye(cells, k=1) + np.eye(cells, k=-1)
+    weights[[0, -1], [1, -2]] = 2
+    return weights / 4
+
+
+def _inputs(shapes: Mapping[str, tuple[int, ...]]) -> dict[str, Any]:
+    return {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
+
+
+def _residual(cube: Any) -> Any:
+    return cube + Convolution(cube.shape[-1], 3, gain=0.5)(ops.relu(cube))
+
+
+def _refined(cube: Any, outputs: int, limit: float) -> Any:
+    """Return smooth fields at twice the resolution, with the channel first."""
+    # Without a soft limit, a cluster richer than any in training would be extrapolated exponentially.
+    cube = limit * ops.tanh(Convolution(8 * outputs, 1, gain=0.1)(cube) / limit)
+    return Blur(dtype="float32")(Unfold()(cube))
+
+
+def _trunk(
+    shapes: Mapping[str, tuple[int, ...]], width: int, depth: int, limit: float, posterior: bool
+) -> keras.Model:
+    inputs = _inputs(shapes)
+    cube, skips = inputs["galaxies"], []
     for level in range(depth):
         cube = Convolution(width * min(2**level, 4), 2, 2, gain=1.5)(cube)
+        if not level and "smooth" in inputs:
+            cube += Convolution(width, 1)(inputs["smooth"])
         cube = SightLines()(cube) if level < 2 else cube
-        cube = residual(cube) if level else cube
+        cube = _residual(cube) if level else cube
         skips.append(cube)
     for skip in skips[-2::-1]:
-        cube = residual(skip + Unfold()(Convolution(8 * skip.shape[-1], 1, gain=1.0)(ops.relu(cube))))
-    # Without a soft limit, a cluster richer than any in training would be extrapolated exponentially.
-    cube = Convolution(8 * OUTPUTS, 1, gain=0.1)(ops.relu(cube))
-    cube = Unfold()(limit * ops.tanh(cube / limit))
-    return keras.Model(inputs, Blur(dtype="float32")(cube), name="compact")
+        cube = _residual(skip + Unfold()(Convolution(8 * skip.shape[-1], 1, gain=1.0)(ops.relu(cube))))
+    features = ops.relu(cube)
+    outputs = {"mean": _refined(features, 2, limit) + np.reshape(np.float32(TYPICAL), (2, 1, 1, 1))}
+    if posterior:
+        correction = Convolution(3, 1, gain=0.01, dtype="float32")(cube)
+        outputs["flow"] = inputs["smooth"][..., :3] + correction
+        outputs["context"] = Convolution(width, 1)(features)
+        outputs["gates"] = 1 + Convolution(noise_shapes(2)["fields"][-1], 1, gain=0.1)(features)
+    return keras.Model(inputs, outputs, name="trunk")
+
+
+def _generator(shapes: Mapping[str, tuple[int, ...]], width: int, limit: float) -> keras.Model:
+    inputs = _inputs(shapes)
+    noise = ops.concatenate([inputs["fields"] * inputs["gates"], Compressed()(inputs["haloes"])], axis=-1)
+    cube = inputs["context"] + Convolution(width, 1, gain=0.5)(noise)
+    cube += Unfold()(Convolution(8 * width, 1, gain=0.5)(_residual(Convolution(width, 2, 2)(ops.relu(cube)))))
+    cube = _residual(cube)
+    local = Convolution(5, 1, gain=0.05, dtype="float32")(cube)
+    parts = [
+        ops.stop_gradient(inputs["mean"][:, 0]),
+        _refined(cube, 1, limit / 2),
+        local[..., :2],
+        inputs["haloes"],
+        inputs["grain"],
+    ]
+    outputs = {
+        "density": Compose(dtype="float32")(parts),
+        "flow": ops.stop_gradient(inputs["flow"]) + local[..., 2:],
+    }
+    return keras.Model(inputs, outputs, name="generator")
+
+
+def build_compact_network(
+    shapes: Mapping[str, tuple[int, ...]], *, width: int, depth: int, limit: float, posterior: bool
+) -> keras.Model:
+    """Return the network as it is trained. Its output `mean` has the shape (batch, 2, n, n, n).
+
+    With `posterior`, its layer `trunk` runs once for a catalogue and its layer `generator` once for each
+    sample. `flow` is then the mean velocity, and `samples` and `flow_samples` hold `DRAWS` samples.
+    """
+    trunk = _trunk(shapes, width, depth, limit, posterior)
+    if not posterior:
+        return trunk
+    random = noise_shapes(shapes["galaxies"][0])
+    generator = _generator(
+        {name: cube.shape[1:] for name, cube in trunk.output.items()} | random, width, limit
+    )
+    inputs, draws = _inputs(shapes), _inputs({name: (DRAWS, *shape) for name, shape in random.items()})
+    found = trunk(inputs)
+    samples = [
+        generator(found | {name: cube[:, draw] for name, cube in draws.items()}) for draw in range(DRAWS)
+    ]
+    outputs = {
+        "mean": found["mean"],
+        "flow": found["flow"],
+        "samples": ops.stack([sample["density"] for sample in samples], axis=1),
+        "flow_samples": ops.stack([sample["flow"] for sample in samples], axis=1),
+    }
+    return keras.Model(inputs | draws, outputs, name="compact")

@@ -5,7 +5,7 @@ The rates are cautious, to allow for slow nodes and shared disks. That of a GPU 
 
 from collections.abc import Mapping
 
-from darkmap.local.settings import Model
+from darkmap.local.settings import FEWEST_SAMPLES, Local, Model
 from darkmap.simulate.settings import Universe
 
 Cost = tuple[float, float]
@@ -65,12 +65,24 @@ def inference(model: Model, gpus: int, cubes: float, input_mb: float = 0) -> Cos
     ) / 60
 
 
+def scoring(model: Model, gpus: int, cubes: int, input_mb: float) -> Cost:
+    """Score so many cubes, with their posterior samples."""
+    samples = FEWEST_SAMPLES * model.network.posterior
+    return inference(model, gpus, cubes * (2 + samples), input_mb + samples * _cube_mb(model) / 2)
+
+
+def summaries(local: Local, input_mb: float) -> Cost:
+    """Reduce the samples and the realizations to maps."""
+    pixels = local.samples * 12 * local.sky.nside**2
+    return PYTHON_MB + input_mb + 16 * pixels / 1e6, START_MINUTES + 20 * pixels / VOXELS_PER_SECOND / 60
+
+
 def baseline(model: Model, input_mb: float) -> Cost:
-    """Fit and score the smoothed counts."""
+    """Fit and score the baselines."""
     cubes = 100 + model.splits.test_cubes
-    return PYTHON_MB + input_mb + 10 * _cube_mb(
+    return PYTHON_MB + input_mb + 30 * _cube_mb(
         model
-    ), START_MINUTES + 3 * cubes * model.cube.cells**3 / VOXELS_PER_SECOND / 60
+    ), START_MINUTES + 10 * cubes * model.cube.cells**3 / VOXELS_PER_SECOND / 60
 
 
 def _cube_mb(model: Model) -> float:

@@ -8,19 +8,26 @@ import numpy as np
 from darkmap.fields.cubes import PLANES, scatter, slab
 from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import write_arrays, write_document
+from darkmap.local.accuracy import Accuracy
+from darkmap.local.calibration import Calibration
+from darkmap.local.intervals import headline_coverage
 from darkmap.local.mocks import Mocks
 from darkmap.local.model import TrainedModel
+from darkmap.local.predictor import Prediction, Predictor
+from darkmap.local.rescaling import Rescaling
 from darkmap.local.scoring import Scorer
-from darkmap.local.settings import Targets
+from darkmap.local.settings import FEWEST_SAMPLES, Targets
 from darkmap.local.survey import read_survey
 from darkmap.progress import progress
 
 THICKNESS = 5.0  # Mpc/h, of the example's slabs
+CARD_CUBES = 16  # validation cubes on which a model's card measures its coverage
 
 
 def score_model(
     *,
     model: Path,
+    validation: list[Path],
     test: list[Path],
     output: Path,
     example: Path,
@@ -32,26 +39,73 @@ def score_model(
     trained = TrainedModel(model)
     observing, catalog = read_survey(survey)
     mocks = Mocks(test, observing, drop_flagged=drop_flagged)
-    scorer = Scorer(mocks.cells, mocks.side, trained.method.cube.floor)
-    cubes = trained.predict((mocks.fixed(index)[0] for index in range(len(mocks))), mocks.side)
-    for index, (log_density, density) in enumerate(progress(cubes, "test cubes", len(mocks))):
-        scorer.add(mocks.truth(index), log_density, density)
+    method, predictor = trained.method, trained.predictor(mocks.side)
+    accuracy, rescaled = Accuracy(method, mocks.side), Accuracy(method, mocks.side)
+    scorer, calibration = (
+        Scorer(accuracy),
+        Calibration(method, mocks.side) if method.network.posterior else None,
+    )
+    rescaling = None
+    if method.network.architecture == "paper":
+        rescaling = _fit_rescaling(trained, Mocks(validation, observing, drop_flagged=drop_flagged))
+    predictions = predictor(map(mocks.fixed, range(len(mocks))))
+    for index, found in enumerate(progress(predictions, "test cubes", len(mocks))):
+        region, truth = mocks.region(index), mocks.truth(index)
+        true, predicted = accuracy.fields(truth), accuracy.fields(found.density, found.log_density)
+        accuracy.add(region, true, predicted)
+        scorer.add(region, truth, found.log_density, found.density)
+        if rescaling:
+            rescaled.add(region, true, rescaling(predicted))
+        if calibration:
+            _add_samples(calibration, predictor, mocks, index, found)
         if index == 0:
-            slices = _example(mocks, trained.method.targets, density)
+            slices = _example(mocks, method.targets, found.density)
+    results = scorer.results()
+    results["scores"] |= accuracy.results() | {"observer_separation": mocks.subcubes["separation"]}
+    if rescaling:
+        results["scores"]["rescaled"] = rescaled.results() | {"fits": rescaling.fits}
+    if calibration:
+        results["scores"]["posterior"] = calibration.results()
     labels = {
         "catalog": catalog,
         "simulation": trained.card.provenance["simulation"],
         "test": mocks.simulation,
     }
     labels["training"] = lineage(trained.card.provenance)
-    write_document(output, scorer.results(), provenance | labels)
+    write_document(output, results, provenance | labels)
     write_arrays(example, slices, provenance | labels)
+
+
+def validation_coverage(predictor: Predictor, mocks: Mocks) -> dict[str, Any]:
+    """Return how often the intervals hold the truth of a few validation cubes."""
+    calibration, cubes = Calibration(predictor.method, mocks.side), min(len(mocks), CARD_CUBES)
+    for index, found in enumerate(predictor(map(mocks.fixed, range(cubes)))):
+        _add_samples(calibration, predictor, mocks, index, found)
+    return headline_coverage(calibration.results(), f"{cubes} validation cubes")
+
+
+def _add_samples(
+    calibration: Calibration, predictor: Predictor, mocks: Mocks, index: int, found: Prediction
+) -> None:
+    assert found.flow is not None
+    drawn = predictor.samples(found, [mocks.rng(index, "samples")] * FEWEST_SAMPLES)
+    densities, flows = map(np.stack, zip((mocks.truth(index), mocks.true_flow(index)), *drawn))
+    calibration.add(mocks.region(index), densities, flows, found.density, found.flow)
+
+
+def _fit_rescaling(trained: TrainedModel, mocks: Mocks) -> Rescaling:
+    accuracy = Accuracy(trained.method, mocks.side)
+    rescaling = Rescaling(accuracy.sphere)
+    for index, found in enumerate(trained.predictor(mocks.side)(map(mocks.fixed, range(len(mocks))))):
+        rescaling.learn(
+            accuracy.fields(mocks.truth(index)), accuracy.fields(found.density, found.log_density)
+        )
+    return rescaling
 
 
 def _example(mocks: Mocks, targets: Targets, density: np.ndarray) -> dict[str, Any]:
     """Return slabs through the first test cube: its galaxies, their mean velocity, the truth and the prediction."""
-    seen, truth = mocks.fixed(0)
-    seen = seen.selected(targets, mocks.side)
+    seen, truth = mocks.fixed(0).selected(targets, mocks.side), mocks.truth(0)
     counts, motion = np.zeros((2, *truth.shape), np.float32)
     for cube, weights in ((counts, np.ones(len(seen))), (motion, seen.peculiar_velocity)):
         scatter(cube, mocks.side, seen.position, weights, False)

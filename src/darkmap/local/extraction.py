@@ -40,7 +40,7 @@ def extract_galaxies(
         for name in ("position", "velocity", "stellar_mass", "magnitude")
     }
     values |= {"central": found.central[kept], "genuine": found.genuine[kept]}
-    scalars = {"box": found.frame.box, "h": found.frame.h}
+    scalars = {"box": found.frame.box, "h": found.frame.h, "particle_velocities": bool(source.velocities)}
     write_arrays(output, values | scalars, provenance | {"simulation": source.name})
 
 

@@ -1,50 +1,81 @@
 """A trained model applied to a catalogue."""
 
+import json
+import logging
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from darkmap.errors import InputError
 from darkmap.fields.shells import LANES
 from darkmap.io.catalog import read_catalog
 from darkmap.io.provenance import Provenance, lineage
-from darkmap.io.store import write_arrays
+from darkmap.io.store import write_arrays, write_rows
 from darkmap.local.catalogs import usable_sightings
+from darkmap.local.guard import mismatches, statistics
 from darkmap.local.model import TrainedModel
+from darkmap.local.predictor import Prediction
 from darkmap.local.realizations import Sums
 from darkmap.local.recipes import RECIPES
 from darkmap.local.settings import Sky
 from darkmap.progress import progress
 from darkmap.seeds import stream
 
-# A galaxy this many errors outside the cube is never drawn into it.
-REACH_IN_ERRORS = 7
+log = logging.getLogger(__name__)
 
 
 class Inference:
     """A model and a catalogue, read at the model's own h unless another is given."""
 
-    def __init__(self, model: Path, catalog: Path, h: float | None, provenance: Provenance) -> None:
-        table = read_catalog(catalog)
+    def __init__(
+        self,
+        model: Path,
+        catalog: Path,
+        h: float | None,
+        provenance: Provenance,
+        redshifts: Path | None = None,
+    ) -> None:
+        table = read_catalog(catalog, redshifts=redshifts)
         self.model = TrainedModel(model)
         self.h = h or (self.model.survey.h if self.model.survey else RECIPES["paper"]["h"])
         self.targets, self.side = self.model.method.targets, self.model.method.cube.side
         self.sightings = usable_sightings(table, self.h, self.targets, self.side)
-        trained = self.model.card.provenance
+        self.predictor, trained = self.model.predictor(), self.model.card.provenance
         labels = {
             "catalog": table.meta["name"],
             "simulation": trained["simulation"],
             "trained_on": trained["catalog"],
         }
         self.provenance = provenance | labels | {"training": lineage(trained)}
+        found = statistics(self.sightings, self.predictor.channels.placer)
+        self.mismatches = mismatches(found, self.model.card["mock_ranges"])
+        listed = "".join(f"\n  {fault}" for fault in self.mismatches)
+        unlike = f"{table.meta['name']} is unlike the {trained['catalog']} that trained {model}:{listed}"
+        if self.mismatches and self.model.survey:
+            parent = self.model.survey.parent and not table.meta["redshifts"]
+            remedy = "Give the parent catalogue as --redshifts" if parent else "Check the units and h"
+            raise InputError(
+                f"{unlike}\n{remedy}, or retrain for it: darkmap run --config name=NAME catalog=FILE. "
+                "If the model was fitted to this catalogue, use a larger training box."
+            )
+        if self.mismatches:
+            log.warning("%s\nThat is expected of exact mocks, and summary.json records it.", unlike)
+        if redshifts and not self.predictor.channels.placer.parent:
+            log.warning("%s was trained without a parent, and ignores galaxies that lack a distance.", model)
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        """The means, given the catalogue as published."""
+        return next(self.predictor([self.sightings]))
 
     def write_prediction(self, output: Path) -> None:
         """Store the prediction from the catalogue as published, with the galaxies that it used."""
-        log_density, density = next(self.model.predict([self.sightings]))
-        seen = self.sightings.selected(self.targets, self.side)
+        found, seen = self.prediction, self.sightings.selected(self.targets, self.side)
         values = {
-            "density": density,
-            "log_density": log_density,
+            "density": found.density,
+            "log_density": found.log_density,
             "position": seen.position,
             "peculiar_velocity": seen.peculiar_velocity,
             "side": self.side,
@@ -53,25 +84,43 @@ class Inference:
             "latitude": self.targets.latitude,
             "conserves_mass": self.model.method.network.architecture != "paper",
         }
-        write_arrays(output, values, self.provenance)
+        if found.placed:
+            position = found.placed.galaxies.position
+            values["placed"] = position[np.abs(position).max(axis=1) < self.side / 2]
+        if found.flow is not None:
+            values["flow"] = found.flow
+        checks = {"mismatches": self.mismatches, "coverage": self.model.card["coverage"]}
+        write_arrays(output, values | {"checks": json.dumps(checks)}, self.provenance)
+
+    def write_samples(self, output: Path, count: int, seed: int) -> None:
+        """Store posterior samples of the density and the flow. Each has its own seed."""
+        drawn = self.predictor.samples(
+            self.prediction, (stream(seed, "sample", index) for index in range(count))
+        )
+        rows = ({"density": density, "flow": flow} for density, flow in progress(drawn, "samples", count))
+        write_rows(output, rows, count, self.provenance)
 
     def write_realizations(self, output: Path, indices: range, sky: Sky, seed: int) -> None:
         """Store the sums over these realizations. Each has its own seed, and passes the cuts anew."""
-        nearest = np.abs(self.sightings.position).max(axis=1) / 10 ** (
-            REACH_IN_ERRORS * self.sightings.error / 5
-        )
-        candidates = self.sightings[(nearest < self.side / 2) & np.isfinite(self.sightings.magnitude)]
+        candidates = self.sightings[np.isfinite(self.sightings.magnitude)]
         catalogs = (candidates.perturbed(stream(seed, "realization", index)) for index in indices)
-        cubes = progress(self.model.predict(catalogs), "realizations", len(indices))
+        cubes = progress(self.predictor(catalogs), "realizations", len(indices))
         sums = Sums.combine(sky, self.side)
         while batch := list(islice(cubes, LANES)):
-            sums.add(*map(np.stack, zip(*batch)))
+            sums.add(np.stack([one.log_density for one in batch]), np.stack([one.density for one in batch]))
         write_arrays(output, sums.totals, self.provenance)
 
 
 def predict(*, model: Path, catalog: Path, output: Path, h: float, provenance: Provenance) -> None:
     """Predict from the catalogue as published."""
     Inference(model, catalog, h, provenance).write_prediction(output)
+
+
+def sample(
+    *, model: Path, catalog: Path, output: Path, h: float, samples: int, seed: int, provenance: Provenance
+) -> None:
+    """Draw from the posterior, given the catalogue as published."""
+    Inference(model, catalog, h, provenance).write_samples(output, samples, seed)
 
 
 def realize(

@@ -7,6 +7,7 @@ from darkmap.io.provenance import Provenance
 from darkmap.io.store import read_document, write_document
 from darkmap.local.model_files import CARD
 from darkmap.local.systematics import systematics
+from darkmap.local.targets import judge
 
 
 def write_metrics(
@@ -16,6 +17,10 @@ def write_metrics(
     labels: list[tuple[str, str]],
     maps: list[Path],
     skies: list[Path],
+    same_cubes: list[str],
+    nulls: Path,
+    cross_validation: Path,
+    masses: Path,
     output: Path,
     provenance: Provenance,
 ) -> None:
@@ -34,5 +39,15 @@ def write_metrics(
     }
     fiducial = summaries["fiducial"]
     shifts = systematics(skies[0], {path.parent.name: path for path in skies[1:]}, fiducial["latitude"])
-    content = {"training": training, "test": tests, "maps": facts, "systematics": shifts}
+    mocks = labels[0][1]
+    validation = {
+        "mocks": mocks,
+        "test": read_document(scores[0]).provenance["test"],
+        "same_cubes": same_cubes,
+        "targets": judge({name: tests[mocks][name] for name in same_cubes}),
+        "nulls": read_document(nulls).values,
+        "cross_validation": read_document(cross_validation).values,
+    }
+    content = {"training": training, "validation": validation, "test": tests, "maps": facts}
+    content |= {"groups": read_document(masses)["groups"], "systematics": shifts}
     write_document(output, content, fiducial.provenance | provenance)

@@ -1,43 +1,18 @@
 """A trained model: a folder with model.keras and card.json."""
 
-from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 from pydantic import ValidationError
 
 from darkmap.errors import InputError
 from darkmap.io.provenance import checksum
 from darkmap.io.store import read_document
 from darkmap.learn.backend import keras
-from darkmap.learn.devices import gpus, on_tensorflow_cpu
 from darkmap.local.channels import Channels
 from darkmap.local.model_files import CARD, WEIGHTS
-from darkmap.local.networks import decode
+from darkmap.local.predictor import Predictor
 from darkmap.local.settings import Method
-from darkmap.local.sightings import Sightings
 from darkmap.local.survey import Survey
-from darkmap.threads import prefetched
-
-
-def predict_cubes(
-    network: keras.Model, channels: Channels, catalogs: Iterable[Sightings]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield the mean log10 density and the density for each catalogue, in order."""
-    # On a CPU, larger batches only fall out of the cache.
-    size = max(2 ** (23 if gpus() else 19) // channels.shape[0] ** 3, 1)
-    source = iter(catalogs)
-
-    def encode(group: Sequence[Sightings]) -> tuple[np.ndarray, int]:
-        # A fixed shape spares a second compilation, and keeps each result independent of its batch.
-        inputs = np.zeros((size, *channels.shape), np.float32)
-        for seen, out in zip(group, inputs):
-            channels(seen, out)
-        return inputs, len(group)
-
-    network.jit_compile = not on_tensorflow_cpu()
-    for inputs, count in prefetched(encode, iter(lambda: [seen for _, seen in zip(range(size), source)], [])):
-        yield from zip(*decode(channels.method, network.predict_on_batch(inputs)[:count]))
 
 
 class TrainedModel:
@@ -57,8 +32,6 @@ class TrainedModel:
             raise InputError(f"{folder / WEIGHTS} is not the file that its card describes. Restore it.")
         self.network = keras.saving.load_model(folder / WEIGHTS, compile=False, safe_mode=True)
 
-    def predict(
-        self, catalogs: Iterable[Sightings], side: float | None = None
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the mean log10 density and the density for each catalogue, as cubes indexed [x, y, z]."""
-        return predict_cubes(self.network, Channels(self.method, self.survey, side), catalogs)
+    def predictor(self, side: float | None = None) -> Predictor:
+        """Return the network with its channels, for cubes whose true side may differ a little from the set one."""
+        return Predictor(self.network, Channels(self.method, self.survey, side))

@@ -58,7 +58,7 @@ def build_paper_network(cells: int, channels: int, *, width: int, depth: int) ->
     The paper has a width of 128 and a depth of 5.
     """
     normalise = keras.layers.BatchNormalization  # its epsilon is the paper's 1e-3
-    levels = [keras.Input((cells, cells, cells, channels))]
+    levels = [keras.Input((cells, cells, cells, channels), name="galaxies")]
     for level in range(depth):
         cube = normalise(name=f"down{level}_norm")(levels[-1]) if level else levels[-1]
         levels.append(ops.relu(Convolution(width << level, 5, 2, "reflect", name=f"down{level}")(cube)))

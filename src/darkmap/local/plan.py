@@ -2,7 +2,7 @@
 
 from darkmap.local.settings import SPLITS, Local, Model, Split
 
-BASELINE = "smoothed counts"
+WIENER, SMOOTHED_COUNTS = "Wiener filter", "smoothed counts"
 
 
 def sharing(model: Model, split: Split) -> list[Split]:
@@ -60,6 +60,12 @@ def tests(local: Local) -> list[tuple[str, str]]:
             ):
                 pairs.append((name, "fiducial"))
     return pairs
+
+
+def cross_validated(local: Local) -> list[str]:
+    """Return the models whose flows are tested on the catalogue: the fiducial, and the first of the paper's recipe."""
+    published = [name for name in mapped_models(local) if local.models[name].recipe == "paper"]
+    return list(dict.fromkeys(["fiducial", *published[:1]]))
 
 
 def _test_set(model: Model) -> tuple[object, ...]:

@@ -1,5 +1,6 @@
 """The maps that users take away: density, flow and sky."""
 
+import json
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -8,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from darkmap.fields.cubes import smooth, voxel_centres, voxel_radii
-from darkmap.fields.gravity import isolated_potential, linear_flow
+from darkmap.fields.gravity import isolated_potential, linear_flow, relative_flow
 from darkmap.fields.shells import angular_covariance, column_densities, fit_exponential, outside_mask
 from darkmap.io.products import Layer, read_cubes, write_cubes, write_sky
 from darkmap.io.provenance import Provenance, lineage
-from darkmap.io.store import Stored, read_arrays, write_document
+from darkmap.io.store import Stored, read_arrays, read_document, write_document
+from darkmap.local.intervals import headline_coverage
+from darkmap.local.posterior import interval_layers, sky_layers
 from darkmap.local.realizations import Sums, coarsen
 from darkmap.local.settings import Sky
 
 SEPARATIONS = np.arange(0, 60.01, 0.25)  # degrees
 PEAK_SMOOTHING = 1.0  # Mpc/h
-STABILITY = "over realizations of the distance errors. It omits the network's own error."
+STABILITY = "over realizations: the map's stability under the distance errors, and no error bar."
 
 
 def write_products(
@@ -31,8 +34,14 @@ def write_products(
     sky: Sky,
     provenance: Provenance,
     realizations: Sequence[Path] = (),
+    samples: Path | None = None,
+    scores: Path | None = None,
+    integrals: Path | None = None,
 ) -> None:
-    """Write a model's maps. Realizations add their statistics, and never change the maps themselves."""
+    """Write a model's maps. Samples and realizations add their statistics, and never change the maps themselves.
+
+    The intervals carry the coverage in `scores` or, without it, that on the model's validation cubes.
+    """
     found = read_arrays(prediction)
     provenance = found.provenance | provenance | {"prediction": lineage(found.provenance)}
     side, edges = float(found["side"]), sky.within(found["side"])
@@ -44,7 +53,23 @@ def write_products(
         "LOG_DENSITY": Layer(found["log_density"], "Expected log10 of the density over the cosmic mean."),
     }
     maps = _column_layers(found["density"], side, sky)
-    facts = _describe_map(found)
+    facts = _describe_map(found) | json.loads(found["checks"]) | {"samples": 0}
+    flows = _flow_layers(found)
+    if samples and integrals:
+        if scores:
+            measured = read_document(scores)["scores"]
+            facts["coverage"] = headline_coverage(measured["posterior"], f"{measured['cubes']} test cubes")
+        drawn, coverage = read_arrays(samples), facts["coverage"]
+        provenance["samples"], facts["samples"] = drawn.provenance["settings"], len(drawn["density"])
+        cubes |= interval_layers(drawn["density"], "", coverage, "voxels")
+        cubes["SAMPLE"] = Layer(drawn["density"][0], "The first of the posterior samples in samples.h5.")
+        for index, axis in enumerate("XYZ"):
+            flows |= interval_layers(
+                drawn["flow"][..., index], f"V_SG{axis}_", coverage, "velocities", "km s-1"
+            )
+        bounds, summed = sky_layers(drawn["density"], found, edges, sky.nside, coverage)
+        maps |= bounds
+        write_sky(integrals, summed, (edges[0], edges[-1]), provenance)
     if realizations:
         parts = [read_arrays(path) for path in realizations]
         sums = Sums.combine(sky, side, (part.values for part in parts))
@@ -61,7 +86,7 @@ def write_products(
             **_describe_shells(sums, maps, edges, found["latitude"]),
         }
     write_cubes(density, cubes, side, provenance)
-    write_cubes(flow, _flow_layers(found), side, provenance)
+    write_cubes(flow, flows, side, provenance)
     write_sky(columns, maps, edges, provenance)
     write_document(summary, facts, provenance)
 
@@ -87,9 +112,23 @@ def _flow_layers(found: Stored) -> dict[str, Layer]:
     voxel = found["side"] / len(found["density"])
     potential = isolated_potential(found["density"], voxel, found["omega_m"])
     boundary = "Boundaries are isolated: space outside the cube has the mean density."
+    if "flow" in found.values:
+        relative, origin = found["flow"], "as the network expects it, tides included"
+    else:
+        relative, origin = (
+            relative_flow(found["density"], found["side"], found["omega_m"]),
+            "from the linear flow",
+        )
     layers = {"POTENTIAL": Layer(potential, f"Peculiar gravitational potential. {boundary}", "km2 s-2")}
-    for axis, velocity in zip("XYZ", linear_flow(potential, voxel, found["omega_m"])):
-        layers[f"V_SG{axis}"] = Layer(velocity, f"Linear-theory flow along SG{axis}. {boundary}", "km s-1")
+    for index, (axis, linear) in enumerate(zip("XYZ", linear_flow(potential, voxel, found["omega_m"]))):
+        layers[f"LINEAR_V_SG{axis}"] = Layer(
+            linear, f"Linear-theory flow along SG{axis}. {boundary}", "km s-1"
+        )
+        velocity, meaning = (
+            relative[..., index],
+            f"Velocity along SG{axis} relative to the Milky Way, {origin}.",
+        )
+        layers[f"V_SG{axis}"] = Layer(velocity, meaning, "km s-1")
     return layers
 
 
@@ -99,6 +138,7 @@ def _describe_map(found: Stored) -> dict[str, Any]:
     smoothed = smooth(density, PEAK_SMOOTHING * cells / side)
     return {
         "h": found["h"],
+        "omega_m": found["omega_m"],
         "latitude": found["latitude"],
         "galaxies": len(found["position"]),
         "mean_density": density[voxel_radii(cells, side) < side / 2].mean(),

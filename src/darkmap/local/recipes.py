@@ -13,11 +13,12 @@ RECIPES: dict[str, dict[str, Any]] = {
         "observers": {"mass_unit": "Msun/h", "centrals_only": False},
         "targets": {"drop_flagged": False},
         "inputs": {"quality": False, "scheme": "ngp", "velocity_unit": 1.0},
-        "network": {"architecture": "paper", "width": 128, "depth": 5},
+        "network": {"architecture": "paper", "width": 128, "depth": 5, "posterior": False},
         "training": {
             "epochs": 200,
             "steps_per_epoch": 1728,
             "batch_size": 6,
+            "optimizer": "adam",
             "schedule": "constant",
             "learning_rate": 1e-3,
             "clip_norm": None,

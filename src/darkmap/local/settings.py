@@ -12,6 +12,7 @@ from darkmap.settings import Name, Settings, merge
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+FEWEST_SAMPLES, MOST_SAMPLES = 39, 2000  # the least and the greatest of 39 enclose 95%
 
 
 def _power_of_two(value: int) -> int:
@@ -63,6 +64,8 @@ class Splits(Settings):
     test: Name = "test"
     validation_cubes: int = Field(16, ge=1)
     test_cubes: int = Field(96, ge=2)
+    separation: float = Field(8.0, ge=0)
+    """The least distance between two test observers, in Mpc/h."""
     holdout: float = Field(0.25, gt=0, lt=1)
     """Where training shares its box, the share of the room for observers that it gives up."""
 
@@ -99,7 +102,7 @@ class Inputs(Settings):
     velocities: bool = True
     """Use redshifts at all."""
     quality: bool = True
-    """Add the mask, the completeness and the channels that weigh each galaxy by its error."""
+    """Place galaxies by their groups and the fitted flow, and add the mask, the completeness and the errors."""
     scheme: Literal["ngp", "cic"] = "cic"
     velocity_unit: float = Field(300.0, gt=0)
     """In km/s."""
@@ -115,9 +118,18 @@ class Network(Settings):
     """Times that the side is halved."""
     log_scale: float = Field(4.5, gt=0)
     """The network ends in tanh, and log10(density) is this times it."""
+    posterior: bool = True
+    """Also learn the velocity field, and to draw samples of both fields."""
 
 
-class Method(Settings):
+class Scope(Settings):
+    """The volume that is mapped, and the galaxies that are used."""
+
+    cube: Cube = Cube()
+    targets: Targets = Targets()
+
+
+class Method(Scope):
     """All that a trained network depends on, besides its data."""
 
     mocks: Literal["survey", "exact"] = "survey"
@@ -125,14 +137,16 @@ class Method(Settings):
     symmetries: Literal[1, 24, 48] = 48
     checkpoint: Checkpoint | Literal["ks"] = "min_validation"
     """Which weights make the map. `ks` takes those whose correlation function best fits validation cubes."""
-    cube: Cube = Cube()
-    targets: Targets = Targets()
     inputs: Inputs = Inputs()
     network: Network = Network()
     training: Training = Training()
 
     @model_validator(mode="after")
     def _network_fits_cube(self) -> Self:
+        if self.network.architecture == "paper" and (self.network.posterior or self.inputs.quality):
+            raise ValueError("the paper architecture needs network.posterior and inputs.quality to be false")
+        if self.network.posterior and not self.inputs.quality:
+            raise ValueError("network.posterior needs inputs.quality; set it to false too")
         step = 2**self.network.depth
         if self.cube.cells % step or self.cube.cells < 2 * step:
             raise ValueError(
@@ -201,6 +215,8 @@ class Local(Settings):
     """Every model's, unless it sets its own."""
     models: dict[Name, Model]
     sky: Sky = Sky()
+    samples: int = Field(200, ge=FEWEST_SAMPLES, le=MOST_SAMPLES)
+    """Posterior samples of the fiducial model's map."""
     realizations: int = Field(1000, ge=2)
     """Draws of the distance moduli, for the fiducial model."""
     realization_jobs: int = Field(1, ge=1)

@@ -11,6 +11,7 @@ from darkmap.local.settings import Targets
 
 SOLAR_B = 5.44  # absolute magnitude, Vega
 MASS_TO_LIGHT = 1.5  # stellar mass over B luminosity, in solar units
+NEAREST = 0.3  # Mpc/h, the least distance that a redshift gives
 
 
 def modulus(distance: np.ndarray, h: float) -> np.ndarray:
@@ -20,7 +21,10 @@ def modulus(distance: np.ndarray, h: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Sightings:
-    """One row for each galaxy. NaN marks what was not measured."""
+    """One row for each galaxy. NaN marks what was not measured.
+
+    A galaxy with a redshift and no modulus has an infinite error, and the distance of the Hubble flow.
+    """
 
     direction: np.ndarray
     """Supergalactic unit vectors."""
@@ -41,6 +45,9 @@ class Sightings:
         glon, glat, dm, e_dm, v_gsr, b_mag = (
             np.asarray(catalog[name]) for name in ("glon", "glat", "dm", "e_dm", "v_gsr", "b_mag")
         )
+        lacking = np.isnan(dm + e_dm)
+        dm = np.where(lacking, modulus(np.maximum(v_gsr / HUBBLE, NEAREST), h), dm)
+        e_dm = np.where(lacking, np.inf, e_dm)
         magnitude = b_mag - dm
         mass = h * MASS_TO_LIGHT * 10 ** (0.4 * (SOLAR_B - magnitude))
         return cls(
@@ -59,29 +66,45 @@ class Sightings:
         return self.direction * self.distance[:, None]
 
     @property
+    def measured(self) -> np.ndarray:
+        """Whether a galaxy has a distance of its own."""
+        return np.isfinite(self.error)
+
+    @property
     def peculiar_velocity(self) -> np.ndarray:
         """Radial, relative to the observer, at the measured distance."""
         return self.velocity - HUBBLE * self.distance
 
-    def perturbed(self, rng: np.random.Generator) -> Self:
-        """Draw each modulus from its error. Redshifts and apparent magnitudes stay as they are."""
-        shift = self.error * rng.standard_normal(len(self))
-        factor = 10 ** (shift / 5)
+    def moved(self, distance: np.ndarray) -> Self:
+        """Return the galaxies at other distances. Redshifts and apparent magnitudes stay as they are."""
+        factor = distance / self.distance
         return replace(
             self,
-            distance=self.distance * factor,
-            magnitude=self.magnitude - shift,
+            distance=distance,
+            magnitude=self.magnitude - 5 * np.log10(factor),
             stellar_mass=self.stellar_mass * factor**2,
         )
 
+    def perturbed(self, rng: np.random.Generator) -> Self:
+        """Draw each measured modulus from its error."""
+        shift = np.where(self.measured, self.error, 0) * rng.standard_normal(len(self))
+        return self.moved(self.distance * 10 ** (shift / 5))
+
+    def withheld(self, rows: np.ndarray) -> Self:
+        """Forget the distances where `rows` is true, and all that follows from them."""
+        by_redshift = np.maximum(self.velocity / HUBBLE, NEAREST)
+        moved = self.moved(np.where(rows, by_redshift, self.distance))
+        return replace(moved, error=np.where(rows, np.inf, self.error))
+
+    def complete(self, *, redshifts: bool = False) -> np.ndarray:
+        """Return which rows have a position, a velocity and, unless `redshifts` will do, a distance."""
+        return np.isfinite(self.direction[:, 0] + self.velocity) & (self.measured | redshifts)
+
     def cuts(self, targets: Targets, side: float) -> dict[str, np.ndarray]:
         """Return which rows pass each cut, in order, under a description of those that fail it."""
-        position = self.position
         return {
-            "no position, distance, error or velocity": np.isfinite(
-                position[:, 0] + self.error + self.velocity
-            ),
-            f"outside the cube of {side:g} Mpc/h": (np.abs(position) < side / 2).all(axis=1),
+            "no position, distance, error or velocity": self.complete(),
+            f"outside the cube of {side:g} Mpc/h": (np.abs(self.position) < side / 2).all(axis=1),
             f"within {targets.latitude:g} degrees of the Galactic plane": off_plane(
                 self.direction, targets.latitude
             ),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from darkmap.errors import InputError
 from darkmap.io.provenance import Provenance
@@ -45,6 +46,17 @@ def milky_ways(galaxies: Stored, observers: Observers) -> np.ndarray:
     )
 
 
+def apart(positions: np.ndarray, box: float, separation: float) -> np.ndarray:
+    """Return which points of a periodic box to keep: each that is not within `separation` of one kept before it."""
+    kept = np.ones(len(positions), bool)
+    if separation:
+        tree = KDTree(positions, boxsize=box)
+        for row, position in enumerate(positions):
+            if kept[row]:
+                kept[[other for other in tree.query_ball_point(position, separation) if other > row]] = False
+    return kept
+
+
 def choose_subcubes(
     *,
     galaxies: Path,
@@ -59,10 +71,17 @@ def choose_subcubes(
     symmetries: int,
     seed: int,
     provenance: Provenance,
+    separation: float = 0.0,
+    flows: bool = False,
 ) -> None:
-    """Store a split's observers. Each held-out cube also gets a fixed symmetry and the seed of its mock."""
+    """Store a split's observers, `separation` or more apart. Each gets a fixed symmetry and the seed of its mock."""
     box = read_arrays(galaxies)
     name = box.provenance["simulation"]
+    if flows and not box["particle_velocities"]:
+        raise InputError(
+            f"The snapshot of {name} has no dark matter velocities, from which a posterior learns the flow. "
+            "Fetch PartType1/Velocities too, or set network.posterior to false."
+        )
     grid_cells = round(box["box"] / (side / cells))
     if grid_cells < cells:
         raise InputError(f"{name} has a side of {box['box']:g} Mpc/h. Lower cube.side, or use a larger box.")
@@ -76,7 +95,8 @@ def choose_subcubes(
             "splits.holdout or give each split a box of its own."
         )
     rng = stream(seed, f"{split} cubes")
-    chosen = rng.permutation(allowed)[:count]
+    order = rng.permutation(allowed)
+    chosen = order[apart(corners[order] * (box["box"] / grid_cells), box["box"], separation)][:count]
     asked = f", though {count} were asked for" if count and len(chosen) < count else ""
     log.info("%d %s cubes, of %d observers in the box%s", len(chosen), split, len(rows), asked)
     values = {
@@ -85,6 +105,7 @@ def choose_subcubes(
         "symmetry": rng.integers(symmetries, size=len(chosen)),
         "seed": rng.integers(2**62, size=len(chosen)),
         "cells": cells,
+        "separation": separation,
         "candidates": len(rows),
     }
     write_arrays(output, values, provenance | {"simulation": name})

@@ -11,16 +11,19 @@ import numpy as np
 from darkmap.io.atomic import atomic
 from darkmap.io.provenance import Provenance, checksum
 from darkmap.io.store import write_document
-from darkmap.learn.backend import keras
 from darkmap.learn.checkpoints import Checkpoints
 from darkmap.learn.learner import Learner
 from darkmap.learn.settings import Checkpoint
 from darkmap.learn.training import fit, range_test
 from darkmap.local.batches import Batches
 from darkmap.local.correlation import correlation_ks, correlations
-from darkmap.local.model import predict_cubes
+from darkmap.local.evaluation import validation_coverage
+from darkmap.local.guard import mock_ranges
+from darkmap.local.losses import losses_of
+from darkmap.local.mocks import Mocks
 from darkmap.local.model_files import CARD, WEIGHTS
-from darkmap.local.networks import build_network, list_layers, loss_of
+from darkmap.local.networks import build_network, list_layers
+from darkmap.local.predictor import Predictor
 from darkmap.local.settings import Method
 from darkmap.local.survey import read_survey
 
@@ -42,24 +45,26 @@ def train_model(
     learning, checking = (Batches(files, method, observing, seed) for files in (train, validation))
     provenance = provenance | {"catalog": catalog, "simulation": learning.mocks.simulation}
 
-    build = partial(build_network, method, len(learning.channels.names))
     # Snakemake deletes a job's outputs before it retries, so the state is kept beside them.
     checkpoints = Checkpoints(output.parent / ".unfinished" / output.name, provenance)
-    learner = Learner(build, loss_of(method), method.training, seed)
+    learner = _learner(learning)
     history = fit(learner, learning.drawn, checking.fixed, checkpoints)
 
     del learner
-    network = build()  # in float32 on one device, and without the optimiser's state
+    network = build_network(
+        method, learning.channels.shapes
+    )  # in float32 on one device, and without the optimiser's state
     with atomic(output) as draft:
         (draft / "checkpoints").mkdir(parents=True)
-        ks = {}
+        ks, predictor = {}, Predictor(network, checking.channels)
         for name in get_args(Checkpoint):
             checkpoints.restore(name, network.weights)
             network.save(draft / "checkpoints" / f"{name}.keras")
             if method.checkpoint == "ks":
-                ks[name] = _mean_ks(network, checking)
+                ks[name] = _mean_ks(predictor, checking.mocks)
         chosen = min(ks, key=ks.__getitem__) if ks else method.checkpoint
         shutil.copyfile(draft / "checkpoints" / f"{chosen}.keras", draft / WEIGHTS)
+        checkpoints.restore(chosen, network.weights)
         with (draft / "history.csv").open("w", newline="") as file:
             writer = csv.DictWriter(file, list(history[0]))
             writer.writeheader()
@@ -74,6 +79,8 @@ def train_model(
             "observers": {"train": len(learning.mocks), "validation": len(checking.mocks)},
             "checkpoint": chosen,
             "validation_ks": ks,
+            "coverage": validation_coverage(predictor, checking.mocks) if method.network.posterior else None,
+            "mock_ranges": mock_ranges(learning.mocks, learning.channels.placer),
             "history": history,
             "checksum": checksum(draft / WEIGHTS),
         }
@@ -94,20 +101,22 @@ def scan_learning_rates(
     """Write the loss of a fresh network while its learning rate rises through `TESTED_RATES`."""
     observing, catalog = read_survey(survey)
     learning = Batches(train, method, observing, seed)
-    build = partial(build_network, method, len(learning.channels.names))
     rates = np.geomspace(*TESTED_RATES, steps)
-    losses = range_test(Learner(build, loss_of(method), method.training, seed), learning.drawn, rates)
+    losses = range_test(_learner(learning), learning.drawn, rates)
     content = {"rates": rates[: len(losses)], "losses": losses, "training": method.training.plain()}
     write_document(
         output, content, provenance | {"catalog": catalog, "simulation": learning.mocks.simulation}
     )
 
 
-def _mean_ks(network: keras.Model, split: Batches) -> float:
+def _learner(split: Batches) -> Learner:
+    build = partial(build_network, split.method, split.channels.shapes)
+    return Learner(build, losses_of(split.method), split.method.training, split.seed)
+
+
+def _mean_ks(predictor: Predictor, mocks: Mocks) -> float:
     """Return the KS statistic of the correlation functions, averaged over all separations."""
-    mocks = split.mocks
     voxel = mocks.side / mocks.cells
-    cubes = predict_cubes(network, split.channels, (mocks.fixed(index)[0] for index in range(len(mocks))))
-    predicted = [correlations(density, voxel) for _, density in cubes]
+    predicted = [correlations(one.density, voxel) for one in predictor(map(mocks.fixed, range(len(mocks))))]
     true = [correlations(mocks.truth(index), voxel) for index in range(len(mocks))]
     return float(correlation_ks(np.array(predicted), np.array(true)).mean())

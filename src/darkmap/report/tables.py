@@ -1,8 +1,8 @@
-"""Tables in CSV and LaTeX."""
+"""Tables in CSV, LaTeX and Markdown."""
 
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -65,3 +65,14 @@ def write_latex(
     ]
     with atomic(path) as draft:
         draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def escape_markdown(text: str) -> str:
+    """Return text that Markdown shows as it stands, on one line."""
+    return re.sub(r"[\\`*|\[\]&]|<(?! )|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Return a table of plain text in Markdown."""
+    first, *rest = (f"| {' | '.join(map(escape_markdown, row))} |" for row in (header, *rows))
+    return "\n".join([first, "|" + "---|" * len(header), *rest])

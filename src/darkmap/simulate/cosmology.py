@@ -8,8 +8,6 @@ from scipy.special import hyp2f1
 
 from darkmap.simulate.settings import Cosmology
 
-CRITICAL_DENSITY = 2.77536627e11  # (Msun/h) / (Mpc/h)^3
-
 
 def matter_power(cosmology: Cosmology, *, nonlinear: bool = False) -> Callable[[np.ndarray], np.ndarray]:
     """Return CAMB's P(k) at z = 0, in (Mpc/h)^3 for k in h/Mpc. The nonlinear one is HMcode's."""

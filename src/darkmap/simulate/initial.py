@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from darkmap.fields.spectra import to_field, to_modes, wavevectors
+from darkmap.fields.spectra import squared_wavenumbers, to_field, to_modes, wavevectors
 from darkmap.simulate.cosmology import growth, growth_momentum
 
 
@@ -17,7 +17,7 @@ def linear_modes(
     Fixed amplitudes keep small boxes alike, so that training and test boxes differ less by chance.
     """
     modes = to_modes(rng.standard_normal((cells,) * 3, dtype=np.float32))
-    k = np.sqrt(sum(component**2 for component in wavevectors(cells, box)))
+    k = np.sqrt(squared_wavenumbers(cells, box))
     modes *= np.sqrt(power(k) / box**3) * cells**3 / np.abs(modes)
     modes[0, 0, 0] = 0
     if cells % 2 == 0:  # a Nyquist mode has no gradient
@@ -35,7 +35,7 @@ def second_order_start(
     """
     cells = len(modes)
     k = wavevectors(cells, box)
-    k_squared = k[0] ** 2 + k[1] ** 2 + k[2] ** 2
+    k_squared = squared_wavenumbers(cells, box)
     k_squared[0, 0, 0] = np.inf
     first = -modes / k_squared
     diagonal = [to_field(-(component**2) * first) for component in k]

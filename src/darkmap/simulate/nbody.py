@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 from darkmap.fields.assignment import deposit, straddle, wrap
-from darkmap.fields.spectra import to_field, to_modes, wavevectors
+from darkmap.fields.spectra import squared_wavenumbers, to_field, to_modes, wavevectors
 from darkmap.progress import progress
 from darkmap.simulate.cosmology import growth, growth_momentum
 from darkmap.threads import over_items
@@ -39,7 +39,7 @@ def evolve(
 def _green_function(mesh: int, box: float) -> np.ndarray:
     """Return -1 / k^2 over the cloud-in-cell windows of the deposit and of the read-out."""
     k = wavevectors(mesh, box)
-    k_squared = k[0] ** 2 + k[1] ** 2 + k[2] ** 2
+    k_squared = squared_wavenumbers(mesh, box)
     k_squared[0, 0, 0] = np.inf
     for component in k:
         k_squared *= np.sinc(component * (box / mesh / (2 * np.pi))) ** 4

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from darkmap.fields.gravity import CRITICAL_DENSITY
 from darkmap.io.atomic import atomic
 from darkmap.io.tng_writer import write_groups, write_snapshot
 from darkmap.io.units import Frame
 from darkmap.seeds import stream
-from darkmap.simulate.cosmology import CRITICAL_DENSITY, matter_power
+from darkmap.simulate.cosmology import matter_power
 from darkmap.simulate.galaxies import populate
 from darkmap.simulate.haloes import friends_of_friends
 from darkmap.simulate.initial import linear_modes, second_order_start

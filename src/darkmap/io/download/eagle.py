@@ -26,7 +26,7 @@ from darkmap.io.download.transfer import (
     secret,
 )
 from darkmap.io.eagle import DATABASE_COLUMNS, OPTIONAL_COLUMNS, read_database
-from darkmap.io.snapshot import COORDINATES, open_snapshot
+from darkmap.io.snapshot import COORDINATES, VELOCITIES, open_snapshot
 from darkmap.io.store import open_hdf5
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def _rows(path: Path) -> list[str]:
 
 
 def _download_particles(url: str, folder: Path, login: Mapping[str, str]) -> None:
-    """Stream the archive, and keep only the dark matter's coordinates of each member.
+    """Stream the archive, and keep only the dark matter's positions and velocities of each member.
 
     Where each member starts is kept on disk, and an attempt begins at the first one that is missing.
     """
@@ -131,7 +131,7 @@ def _keep_dark_matter(member: IO[bytes] | None, path: Path) -> None:
             shutil.copyfileobj(member, copy, BLOCK_BYTES)
         with open_hdf5(whole) as source, h5py.File(draft, "w") as kept:
             first_rows(source, COORDINATES, attribute(source, "Header/NumPart_ThisFile")[1])
-            for name in ("Header", "Units", COORDINATES):
+            for name in ("Header", "Units", COORDINATES, *VELOCITIES):
                 if name in source:
                     source.copy(name, kept, name=name)
     log.info("Fetched %s", path)

@@ -1,4 +1,4 @@
-"""IllustrisTNG's web API: the dark matter's coordinates and a few fields of the group catalogue."""
+"""IllustrisTNG's web API: the dark matter's positions and velocities, and a few fields of the group catalogue."""
 
 import json
 import logging
@@ -13,7 +13,7 @@ from darkmap.io.atomic import atomic
 from darkmap.io.chunks import attribute, first_rows
 from darkmap.io.download.transfer import UnavailableError, fetch, secret
 from darkmap.io.groups import open_groups
-from darkmap.io.snapshot import COORDINATES, open_snapshot
+from darkmap.io.snapshot import COORDINATES, VELOCITIES, open_snapshot
 from darkmap.io.store import open_hdf5
 from darkmap.progress import progress
 
@@ -63,7 +63,8 @@ def download_tng(run: str, snapshot: Path, groups: Path) -> None:
     chunks = chunk_count("snapshot")
     for chunk in progress(range(chunks), "snapshot chunks", chunks):
         path = snapshot / f"snap_099.{chunk}.hdf5"
-        fetch(f"{files}/snapshot-99.{chunk}.hdf5?dm=Coordinates", path, _check_snapshot_chunk, key)
+        url = f"{files}/snapshot-99.{chunk}.hdf5?dm=Coordinates,Velocities"
+        fetch(url, path, _check_snapshot_chunk, key)
     open_snapshot(snapshot)
     for field in staging.glob("*.hdf5"):
         field.unlink()
@@ -115,4 +116,5 @@ def _check_group_chunk(path: Path) -> None:
 
 def _check_snapshot_chunk(path: Path) -> None:
     with open_hdf5(path) as file:
-        first_rows(file, COORDINATES, attribute(file, "Header/NumPart_ThisFile")[1])
+        for dataset in (COORDINATES, VELOCITIES[0]):
+            first_rows(file, dataset, attribute(file, "Header/NumPart_ThisFile")[1])

@@ -41,14 +41,14 @@ def draw_density(axes: Axes, image: np.ndarray, side: float, plane: tuple[int, i
 def draw_slices(*, prediction: Path, flow: Path, outputs: list[Path], truth: Path | None = None) -> None:
     """Draw three planes. A mock has its truth below them; a real catalogue has the groups' names."""
     found, velocity = read_arrays(prediction), read_cubes(flow)
-    side = found["side"]
+    side, galaxies = found["side"], found.values.get("placed", found["position"])
     with figure(outputs, PAGE, 4.5 if truth else 6.9, found.provenance) as page:
         panels = page.subplots(2, 3 if truth else 2)
         shown = panels[0] if truth else (panels[0, 0], panels[0, 1], panels[1, 0])
         for axes, plane in zip(shown, PLANES):
             image = draw_density(axes, slab(found["density"], side, plane, THICKNESS), side, plane)
             _draw_flow(axes, velocity, side, plane)
-            near = found["position"][np.abs(found["position"][:, 3 - sum(plane)]) < THICKNESS / 2]
+            near = galaxies[np.abs(galaxies[:, 3 - sum(plane)]) < THICKNESS / 2]
             axes.scatter(
                 *near[:, plane].T,
                 s=1.5 if truth else 3,
@@ -70,12 +70,12 @@ def draw_slices(*, prediction: Path, flow: Path, outputs: list[Path], truth: Pat
                 axes.set_title("Truth")
             page.colorbar(image, ax=panels, label=DENSITY_LABEL, aspect=35, pad=0.015, extend="both")
         else:
-            _draw_key(panels[1, 1], image, len(found["position"]))
+            _draw_key(panels[1, 1], image, len(galaxies))
 
 
 def _draw_flow(axes: Axes, velocity: Stored, side: float, plane: tuple[int, int]) -> None:
     across, up = (slab(velocity[f"V_{AXES[axis]}"], side, plane, THICKNESS) for axis in plane)
-    centres = voxel_centres(len(up), side)
+    across, up, centres = across - across.mean(), up - up.mean(), voxel_centres(len(up), side)
     axes.streamplot(
         centres, centres, across, up, density=0.7, color=(1, 1, 1, 0.45), linewidth=0.4, arrowsize=0.5
     )
@@ -112,5 +112,5 @@ def _draw_key(axes: Axes, image: AxesImage, galaxies: int) -> None:
     }
     axes.plot([], [], "o", **dot, label=f"Galaxies in the slab, of {galaxies:,} in the cube")
     axes.plot([], [], "ko", markerfacecolor="none", markersize=4, label="Groups (Kourkchi & Tully 2017)")
-    axes.plot([], [], "-", color="0.5", linewidth=0.6, label="Flow driven by the matter in the cube")
+    axes.plot([], [], "-", color="0.5", linewidth=0.6, label="Flow, less its mean in the slab")
     axes.legend(loc="center", bbox_to_anchor=(0.5, 0.4), fontsize=9)

@@ -1,0 +1,73 @@
+"""Running a network on catalogues: the means, and samples of the posterior."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from darkmap.learn.backend import keras
+from darkmap.learn.devices import gpus, on_tensorflow_cpu
+from darkmap.local.channels import Channels
+from darkmap.local.networks import decode, trunk_of
+from darkmap.local.noise import draw_noise
+from darkmap.local.placement import Placed
+from darkmap.local.sightings import Sightings
+from darkmap.threads import prefetched
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Means given one catalogue, as cubes indexed [x, y, z]."""
+
+    log_density: np.ndarray
+    density: np.ndarray
+    flow: np.ndarray | None
+    """In km/s relative to the observer, in voxels of twice the size, with the component last."""
+    outputs: dict[str, np.ndarray]
+    placed: Placed | None
+
+
+class Predictor:
+    """A network with the channels that it reads."""
+
+    def __init__(self, network: keras.Model, channels: Channels) -> None:
+        self.channels, self.method, self.trunk = channels, channels.method, trunk_of(network)
+        self.generator = network.get_layer("generator") if self.method.network.posterior else None
+        for part in (self.trunk, self.generator or self.trunk):
+            part.jit_compile = not on_tensorflow_cpu()
+
+    def __call__(self, catalogs: Iterable[Sightings]) -> Iterator[Prediction]:
+        """Yield the prediction for each catalogue, in order."""
+        # On a CPU, larger batches only fall out of the cache.
+        size = max(2 ** (23 if gpus() else 18) // self.method.cube.cells**3, 1)
+        source = iter(catalogs)
+
+        def encode(group: Sequence[Sightings]) -> tuple[dict[str, np.ndarray], list[Placed | None]]:
+            encoded = [self.channels(seen) for seen in group]
+            # A fixed shape spares a second compilation, and keeps each result independent of its batch.
+            padded = [encoded[min(index, len(group) - 1)].arrays for index in range(size)]
+            inputs = {name: np.stack([arrays[name] for arrays in padded]) for name in self.channels.shapes}
+            return inputs, [one.placed for one in encoded]
+
+        for inputs, placements in prefetched(encode, iter(lambda: list(islice(source, size)), [])):
+            batch = self.trunk.predict_on_batch(inputs)
+            for index, placed in enumerate(placements):
+                outputs = {name: values[index] for name, values in batch.items()}
+                flow = self._speeds(outputs["flow"]) if "flow" in outputs else None
+                yield Prediction(*decode(self.method, outputs["mean"]), flow, outputs, placed)
+
+    def samples(
+        self, prediction: Prediction, generators: Iterable[np.random.Generator]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield a sample of the density and the flow for each random generator."""
+        assert self.generator and prediction.placed
+        for rng in generators:
+            noise = draw_noise(prediction.placed, self.method.cube.cells, self.channels.side, rng)
+            drawn = self.generator.predict_on_batch(
+                {name: values[None] for name, values in (prediction.outputs | noise).items()}
+            )
+            yield drawn["density"][0], self._speeds(drawn["flow"][0])
+
+    def _speeds(self, output: np.ndarray) -> np.ndarray:
+        return output * np.float32(self.method.inputs.velocity_unit)
