@@ -12,11 +12,12 @@ simulations:
 local:
   cube: {side: 40, cells: 64}
   splits: {train: train, validation: validation, test: test}
+  samples: 200
   realizations: 1000
   models:
     fiducial:
       recipe: survey
-    noVpec: {like: fiducial, inputs: {velocities: false}}
+    noVpec: {like: fiducial, inputs: {velocities: false}, network: {posterior: false}}
     diffH0: {like: fiducial, h: 0.6777}
     # The published method, narrowed to train for as long as the fiducial model, and tuned on validation cubes.
     paper:
@@ -24,4 +25,4 @@ local:
       checkpoint: min_validation
       inputs: {velocity_unit: 1000}
       network: {width: 8}
-      training: {epochs: 10, steps_per_epoch: 70, batch_size: 2, learning_rate: 0.004}
+      training: {epochs: 10, steps_per_epoch: 120, batch_size: 2, learning_rate: 0.004}

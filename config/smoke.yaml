@@ -8,6 +8,7 @@ local:
   cube: {cells: 32}
   splits: {validation_cubes: 2, test_cubes: 4}
   sky: {nside: 16}
+  samples: 39
   realizations: 6
   realization_jobs: 2
   range_test_steps: 12
@@ -15,7 +16,7 @@ local:
     fiducial:
       network: {width: 4, depth: 2}
       training: {epochs: 2, steps_per_epoch: 10}
-    noVpec: {like: fiducial, inputs: {velocities: false}}
+    noVpec: {like: fiducial, inputs: {velocities: false}, network: {posterior: false}}
     diffH0: {like: fiducial, h: 0.6777}
     paper:
       recipe: paper

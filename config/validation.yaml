@@ -14,7 +14,6 @@ simulations:
 
 local:
   splits: {validation_cubes: 32, test_cubes: 320}
-  samples: 1000
   models:
     fiducial:
       training: {epochs: 12, steps_per_epoch: 500}

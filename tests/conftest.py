@@ -30,6 +30,11 @@ def cf3(real_data):
     return real_data / "catalogs/cf3_joined_kt2017.csv"
 
 
+@pytest.fixture(scope="session")
+def kt2017(real_data):
+    return real_data / "catalogs/kt2017/table3.dat.gz"
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(20210528)

@@ -29,6 +29,9 @@ def test_the_defaults_are_the_quickstart():
     [
         ("catalogue: x", "catalogue: unknown key"),
         ("catalog: nowhere.csv", "catalog: there is no file nowhere.csv"),
+        ("redshifts: README.md", "a mock catalogue takes only kt2017"),
+        ("local: {samples: 10}", "local.samples"),
+        ("local: {models: {paper: {network: {posterior: true}}}}", "paper architecture needs"),
         ("name: ../up", "name: String should match"),
         ("local: {cube: {cells: many}}", r"local.cube.cells: .* \(it is 'many'\)$"),
         ("local: {cube: {cells: 72}}", "cube.cells must be a multiple of 16"),

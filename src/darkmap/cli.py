@@ -213,12 +213,18 @@ def query(maps: Path, radius: float | None, output: Path | None, **asked: Any) -
             *(places.equatorial_positions(*place) for place in asked["equatorial"]),
             *(places.group_position(name, found.h) for name in asked["group"]),
             *([places.read_positions(asked["table"])] if asked["table"] else []),
-            *(found.along(*direction, asked["step"]) for direction in asked["sight_line"]),
+            *(found.along(glon, glat, asked["step"]) for glon, glat in asked["sight_line"]),
         ]
     )
     answer = found.at(positions) if radius is None else found.mass(positions, radius)
     if output:
-        _protect([*maps.glob("*.fits"), *maps.glob("*.h5"), *filter(None, [asked["table"]])], output)
+        _protect(
+            [
+                *(path for path in maps.iterdir() if path.suffix in (".fits", ".h5", ".json")),
+                *filter(None, [asked["table"]]),
+            ],
+            output,
+        )
     with atomic(output) if output else nullcontext(sys.stdout) as target:
         answer.to_csv(target, index=False, float_format="%.5g")
     kinds = ("voxels", "velocities") if radius is None else ("spheres",)

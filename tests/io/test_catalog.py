@@ -129,3 +129,28 @@ def test_real_cmb_velocities_convert_to_cf3s(real_data, cf3):
 def test_real_tables_name_what_they_lack(real_data, name, message):
     with pytest.raises(InputError, match=message):
         read_catalog(real_data / "catalogs" / name)
+
+
+PARENT = """PGC,GLON,GLAT,HV,Bmag,DM,e_DM,PGC1
+11,283.8,74.5,1100,9.1,20,0.1,11
+12,10.25,-45.5,-150,12,20,0.1,12
+14,90,0,1000,15,20,0.1,11
+"""
+
+
+def test_a_parent_adds_redshifts_and_its_magnitudes_but_never_a_distance(read, tmp_path, provenance):
+    (tmp_path / "parent.csv").write_text(PARENT)
+    table = read(CLEAN.replace("700,0", "700,13"), redshifts=tmp_path / "parent.csv")
+    write_catalog(tmp_path / "both.ecsv", table, provenance)
+    for found in (table, read_catalog(tmp_path / "both.ecsv")):
+        np.testing.assert_array_equal(found["dm"], [31.05, 29.5, 30.1, np.nan])
+        np.testing.assert_allclose(found["v_gsr"], [1050, -120, 700, 1251])
+        np.testing.assert_allclose(found["b_mag"], [9.1, 12, 12.5, 15])
+        np.testing.assert_array_equal(found["group"], [11, 12, np.nan, 11])
+        assert found.meta["redshifts"] == "parent.csv"
+
+
+def test_a_list_of_other_galaxies_is_no_parent(read, tmp_path):
+    (tmp_path / "parent.csv").write_text(PARENT.replace("\n1", "\n9"))
+    with pytest.raises(InputError, match="is not their parent"):
+        read(CLEAN, redshifts=tmp_path / "parent.csv")

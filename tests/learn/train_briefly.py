@@ -11,7 +11,9 @@ os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={count}"
 
 from darkmap.learn.backend import keras  # noqa: E402
 from darkmap.learn.learner import Learner  # noqa: E402
-from darkmap.local.networks import build_network, loss_of  # noqa: E402
+from darkmap.local.channels import Channels  # noqa: E402
+from darkmap.local.losses import losses_of  # noqa: E402
+from darkmap.local.networks import build_network  # noqa: E402
 from darkmap.local.settings import Method  # noqa: E402
 
 if keras.backend.backend() == "tensorflow":
@@ -26,21 +28,29 @@ for name in ("compact", "paper"):
     rng = np.random.default_rng(0)
     method = Method(
         cube={"cells": 16},
-        network={"architecture": name, "width": 4, "depth": 2},
+        inputs={"quality": name == "compact"},
+        network={"architecture": name, "width": 4, "depth": 2, "posterior": name == "compact"},
         training={"batch_size": 4, "precision": os.environ.get("PRECISION", "auto")},
     )
-    learner = Learner(partial(build_network, method, 2), loss_of(method), method.training, 0, devices)
+    shapes = Channels(method, None).shapes
+    learner = Learner(partial(build_network, method, shapes), losses_of(method), method.training, 0, devices)
     for variable in learner.network.weights:
         if variable.name == "kernel":
             variable.assign(rng.normal(0, 0.05, variable.shape).astype(np.float32))
     # The samples differ in scale, so a replica that took another's part would show.
-    inputs = (rng.standard_normal((4, 16, 16, 16, 2)) * np.reshape([0.5, 1, 1.5, 2], (4, 1, 1, 1, 1))).astype(
-        np.float32
-    )
-    batch = inputs, np.exp(inputs[..., 0] / 2)
-    results[f"{name}_losses"] = [learner.step(batch, 3e-3) for _ in range(5)] + [
-        learner.evaluate([batch])
-    ] * (name == "compact")
-    results[f"{name}_output"] = keras.ops.convert_to_numpy(learner.network(inputs))
+    inputs = {
+        key: np.float32([scale * rng.standard_normal(cube.shape[1:]) for scale in (0.5, 1, 1.5, 2)])
+        for key, cube in learner.network.input.items()
+    }
+    density = np.exp(inputs["galaxies"][..., 0] / 2)
+    targets = {"mean": density}
+    if name == "compact":
+        inputs["haloes"] = inputs["haloes"] ** 2
+        flow = inputs["smooth"][..., :3] / 2
+        targets |= {"samples": density, "flow": flow, "flow_samples": flow}
+    results[f"{name}_losses"] = [learner.step((inputs, targets), 3e-3) for _ in range(5)]
+    if name == "compact":
+        results[f"{name}_losses"].append(learner.evaluate([(inputs, targets)]))
+    results[f"{name}_output"] = keras.ops.convert_to_numpy(learner.network(inputs)["mean"])
 policy = learner.network.get_layer("down0").dtype_policy.name
 np.savez(output, replicas=learner.replicas.count, policy=policy, **results)

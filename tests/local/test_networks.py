@@ -3,7 +3,8 @@ import pytest
 
 from darkmap.learn.backend import keras, ops
 from darkmap.local.compact_network import Blur
-from darkmap.local.networks import decode, loss_of
+from darkmap.local.losses import losses_of
+from darkmap.local.networks import decode
 from darkmap.local.paper_network import build_paper_network
 from darkmap.local.settings import Method
 
@@ -82,13 +83,23 @@ def test_the_last_layer_removes_any_pattern_of_two_voxels(rng):
 
 
 def test_the_loss_is_least_at_the_mean_log_and_at_the_mean(rng):
-    density = rng.lognormal(1, 1.2, (1, 8, 8, 8)).astype(np.float32)
+    density = rng.lognormal(1, 1.2, (500, 1, 1, 1)).astype(np.float32) * np.ones((8, 8, 8), np.float32)
     best = np.float32([np.log10(density).mean(), np.log10(density.mean())])
 
     def output(values):
-        return np.broadcast_to(np.float32(values).reshape(1, 2, 1, 1, 1), (1, 2, 8, 8, 8)).copy()
+        return np.broadcast_to(np.float32(values).reshape(1, 2, 1, 1, 1), (500, 2, 8, 8, 8)).copy()
 
-    loss = loss_of(Method())
+    loss = losses_of(Method())["mean"]
     for step in ((0.02, 0), (-0.02, 0), (0, 0.02), (0, -0.02)):
-        assert float(loss(density, output(best + step))[0]) > float(loss(density, output(best))[0])
-    np.testing.assert_allclose(decode(Method(), output(best))[1], density.mean(), rtol=1e-5)
+        assert np.mean(loss(density, output(best + step))) > np.mean(loss(density, output(best)))
+    np.testing.assert_allclose(decode(Method(), output(best)[0])[1], density.mean(), rtol=1e-5)
+
+
+def test_the_score_of_samples_is_least_for_the_true_distribution(rng):
+    deviates = rng.standard_normal((3000, 3, 1, 1, 1), np.float32) * np.ones((8, 8, 8), np.float32)
+    loss = losses_of(Method())["samples"]
+
+    def score(shift, width):
+        return np.mean(loss(np.exp(deviates[:, 0]), np.exp(shift + width * deviates[:, 1:])))
+
+    assert score(0, 1) < min(score(0.3, 1), score(-0.3, 1), score(0, 0.7), score(0, 1.4))

@@ -13,12 +13,15 @@ import pandas as pd
 import pytest
 from astropy.io import fits
 
+from darkmap.io.catalog import read_catalog
 from darkmap.io.products import read_cubes
 from darkmap.io.store import read_arrays
 from darkmap.report.credit import credit
 
-FIGURES = {f"figure{number}" for number in range(1, 10)}
-AFTER_THE_MAPS = {"products", "table3", "metrics", "figure6", "figure7", "figure8", "figure9"}
+FIGURES = {f"figure{number}" for number in range(1, 10)} | {"accuracy_figure"}
+SUMMARIES = {"table3", "metrics", "validation_page"}
+AFTER_THE_MAPS = {"fiducial_products", "masses", "masses_table", "posterior_figure", *SUMMARIES}
+AFTER_THE_MAPS |= {"figure6", "figure7", "figure8", "figure9"}
 
 
 def test_every_product_says_what_made_it(finished):
@@ -35,7 +38,13 @@ def test_every_product_says_what_made_it(finished):
     catalog = hashlib.sha256((finished.results / "catalog.ecsv").read_bytes()).hexdigest()
     assert record["prediction"]["inputs"]["results/smoke/local/catalog.ecsv"] == f"sha256:{catalog}"
     assert record["packages"]["numpy"] == np.__version__
-    assert set(metrics["test"]["survey"]) == {"fiducial", "noVpec", "paper", "smoothed counts"}
+    assert set(metrics["test"]["survey"]) == {
+        "fiducial",
+        "noVpec",
+        "paper",
+        "Wiener filter",
+        "smoothed counts",
+    }
     table = pd.read_csv(finished.results / "tables/table3.csv")
     assert table.groupby("model").size().to_dict() == {"noVpec": 5, "diffH0": 5, "paper": 5}
     assert (table["mean"] > 0).all()
@@ -49,12 +58,14 @@ def test_predict_repeats_the_workflow_whatever_the_realizations_and_their_jobs(f
         "--catalog",
         finished.results / "catalog.ecsv",
     ]
-    finished.darkmap("predict", *sources, "--realizations", 6, "-o", tmp_path)
+    finished.darkmap("predict", *sources, "--realizations", 6, "--samples", 39, "-o", tmp_path)
     with (
         fits.open(tmp_path / "density.fits") as one,
         fits.open(finished.results / "maps/fiducial/density.fits") as two,
     ):
         np.testing.assert_allclose(one["LOG_STD"].data, two["LOG_STD"].data, rtol=1e-4)
+        np.testing.assert_allclose(one["UPPER_95"].data, two["UPPER_95"].data, rtol=1e-4)
+        assert (one["UPPER_95"].data > one["LOWER_95"].data).all()
         assert one["LOG_STD"].data.mean() > 1e-4
         published = read_arrays(finished.results / "maps/fiducial/prediction.h5")["density"].T
         np.testing.assert_array_equal(two[0].data, published)
@@ -65,9 +76,35 @@ def test_predict_repeats_the_workflow_whatever_the_realizations_and_their_jobs(f
 def test_jax_makes_the_same_map_from_a_saved_model(finished, tmp_path, monkeypatch, model):
     monkeypatch.setenv("KERAS_BACKEND", "jax")
     sources = ["--model", finished.results / "models" / model, "--catalog", finished.results / "catalog.ecsv"]
-    finished.darkmap("predict", *sources, "--realizations", 0, "-o", tmp_path)
-    expected = fits.getdata(finished.results / "maps" / model / "density.fits", "LOG_DENSITY")
-    np.testing.assert_allclose(fits.getdata(tmp_path / "density.fits", "LOG_DENSITY"), expected, atol=1e-3)
+    finished.darkmap("predict", *sources, "--realizations", 0, "--samples", 39, "-o", tmp_path)
+    for layer in ("LOG_DENSITY", "SAMPLE")[: 1 + (model == "fiducial")]:
+        expected = fits.getdata(finished.results / "maps" / model / "density.fits", layer)
+        np.testing.assert_allclose(fits.getdata(tmp_path / "density.fits", layer), expected, 1e-3, 1e-3)
+
+
+def test_the_intervals_carry_their_measured_coverage(finished):
+    metrics = json.loads((finished.results / "metrics.json").read_text())
+    measured = metrics["test"]["survey"]["fiducial"]["posterior"]
+    for file, layer, kind in (("density", "LOWER_68", "voxels"), ("sky", "UPPER_68", "sky_pixels")):
+        header = fits.getheader(finished.results / f"maps/fiducial/{file}.fits", layer)
+        assert header["COVERAGE"] == round(measured[f"coverage_68_{kind}"][0], 1)
+    masses = pd.read_csv(finished.results / "tables/masses.csv")
+    assert (masses["coverage_95"] == round(measured["coverage_95_spheres"][0], 1)).all()
+    assert (masses["true_mass"] > 0).all()
+    page = (finished.results / "validation.md").read_text()
+    assert len(links := re.findall(r"\]\((.+?)\)", page)) == 2
+    assert all((finished.results / link).is_file() for link in links)
+
+
+def test_an_unlike_catalogue_is_refused_but_only_recorded_for_the_papers_model(finished, tmp_path):
+    table = read_catalog(finished.results / "catalog.ecsv").to_pandas()
+    table.assign(e_dm=3 * table["e_dm"]).to_csv(tmp_path / "noisy.csv")
+    sources = ["--model", finished.results / "models/fiducial", "--catalog", tmp_path / "noisy.csv"]
+    output = finished.darkmap("predict", *sources, "-o", tmp_path / "maps", check=False)
+    assert "mean error of the modulus" in output and "retrain" in output
+    assert not (tmp_path / "maps").exists()
+    maps = json.loads((finished.results / "metrics.json").read_text())["maps"]
+    assert maps["paper"]["mismatches"] and not maps["fiducial"]["mismatches"]
 
 
 def test_a_damaged_model_is_refused(copy):
@@ -100,7 +137,7 @@ def test_a_deleted_figure_is_the_only_job(copy):
 @pytest.mark.parametrize(
     ("module", "addition", "expected"),
     [
-        ("report/style.py", "PAGE = 7.0", FIGURES),
+        ("report/style.py", "PAGE = 7.0", {"calibration_figure", "posterior_figure", *FIGURES}),
         ("local/figures/covariance.py", "COLUMN = 3.3", {"figure8"}),
         ("local/performance_table.py", "CAPTION = ''", {"table2"}),
         ("learn/training.py", "# Only a comment.", set()),
@@ -120,7 +157,8 @@ def test_an_edit_reruns_only_what_uses_it(finished, module, addition, expected):
     ("setting", "expected"),
     [
         ("{realizations: 8}", {"realize", *AFTER_THE_MAPS}),
-        ("{models: {diffH0: {h: 0.7}}}", {"predict", "products", "table1", "table3", "metrics"}),
+        ("{models: {diffH0: {h: 0.7}}}", {"predict", "products", "table1", *SUMMARIES}),
+        ("{samples: 40}", {"sample", *AFTER_THE_MAPS}),
     ],
 )
 def test_a_changed_setting_reruns_only_what_depends_on_it(finished, setting, expected):
@@ -199,10 +237,16 @@ def test_full_scale_configs_dry_run_with_no_data(fresh, config):
     assert fresh.output().count("rule train:") == 7
 
 
-def test_the_real_catalogue_is_mapped_with_the_boxes_already_made(copy, cf3):
-    setting = ("--config", f"catalog={cf3}")
+def test_the_real_catalogue_is_mapped_with_the_boxes_already_made(copy, cf3, kt2017):
+    setting = ("--config", f"catalog={cf3}", f"redshifts={kt2017}")
     assert not copy.pending(*setting) & {"simulate", "grid_part", "subcubes"}
     copy.run(*setting)
-    maps = json.loads((copy.results / "metrics.json").read_text())["maps"]
+    metrics = json.loads((copy.results / "metrics.json").read_text())
+    maps, trial = metrics["maps"], metrics["validation"]["cross_validation"]["methods"]
+    assert set(trial) == {"zero peculiar velocity", "fiducial", "Gaussian process", "paper"}
+    assert trial["Gaussian process"]["chi2_groups"] < trial["zero peculiar velocity"]["chi2_groups"]
+    assert metrics["groups"][0]["group"] == "Virgo"
     assert (maps["fiducial"]["galaxies"], maps["paper"]["galaxies"]) == (1681, 1919)
-    assert fits.getval(copy.results / "maps/paper/density.fits", "CATALOG") == cf3.name
+    assert (
+        fits.getval(copy.results / "maps/paper/density.fits", "CATALOG") == f"{cf3.name} with {kt2017.name}"
+    )

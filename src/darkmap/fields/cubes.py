@@ -1,5 +1,6 @@
 """Cubes centred on an observer. They are indexed [x, y, z], and the observer is at a voxel corner."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import permutations, product
 
@@ -174,3 +175,8 @@ def scatter(cube: np.ndarray, side: float, points: np.ndarray, weights: np.ndarr
                 for k in range(max(k0, 0), min(k0 + span, cells)):
                     share = (1 - abs(x - i)) * (1 - abs(y - j)) * (1 - abs(z - k)) if cic else 1.0
                     cube[i, j, k] += weights[p] * share
+
+
+def convergence(components: Iterable[np.ndarray]) -> np.ndarray:
+    """Return minus the divergence, per voxel, of the vector field with these three components."""
+    return -np.sum([np.gradient(cube, axis=axis) for axis, cube in enumerate(components)], axis=0)

@@ -15,7 +15,9 @@ LANES = 16  # cubes that share one pass along the sight lines; a constant, so th
 SAMPLES_PER_VOXEL = 2
 
 
-def column_densities(cubes: np.ndarray, side: float, edges: Sequence[float], nside: int) -> np.ndarray:
+def column_densities(
+    cubes: np.ndarray, side: float, edges: Sequence[float] | np.ndarray, nside: int
+) -> np.ndarray:
     """Return Sigma / Sigma_0, the mean density along each sight line through each shell.
 
     `cubes` has shape (N, cells, cells, cells) and is interpolated linearly. The result has shape

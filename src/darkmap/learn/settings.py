@@ -19,7 +19,7 @@ class Training(Settings):
 
     epochs: int = Field(10, ge=1)
     """The validation loss is measured after each."""
-    steps_per_epoch: int = Field(180, ge=1)
+    steps_per_epoch: int = Field(130, ge=1)
     batch_size: int = Field(1, ge=1, le=4096)
     optimizer: Literal["muon", "adam"] = "muon"
     schedule: Literal["cosine", "constant", "triangular"] = "cosine"

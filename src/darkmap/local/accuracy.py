@@ -38,7 +38,7 @@ class Accuracy:
     def add(self, region: int, true: np.ndarray, predicted: np.ndarray) -> None:
         """Score one cube's prediction of `FIELDS`."""
         residuals = (predicted - true).reshape(len(FIELDS), -1).take(self.sphere, axis=1)
-        density = 10 ** predicted[-1].take(self.sphere)
+        density = 10 ** true[-1].take(self.sphere)  # so that a zone has the same voxels for every method
         ours, theirs = (self.spectra.modes(fields[0], centred=True) for fields in (predicted, true))
         self.tally.add(
             region,

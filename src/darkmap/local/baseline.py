@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from darkmap.fields.cubes import scatter, smooth, voxel_positions
+from darkmap.fields.cubes import convergence, scatter, smooth, voxel_positions
 from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
 from darkmap.io.provenance import Provenance
@@ -53,11 +53,10 @@ class Tracers:
         momenta = (
             self._binned(known.position, trust * known.peculiar_velocity * axis) for axis in known.direction.T
         )
-        convergence = -sum(np.gradient(cube, axis=axis) for axis, cube in enumerate(momenta)) / NOISE
         smoothed = np.array([self._smoothed(cube) for cube in counts])
-        volumes = np.float32(2 * np.pi * (np.array(SCALES) * self.cells / self.side) ** 2)[:, None] ** 1.5
+        volumes = (2 * np.pi * (np.array(SCALES, np.float32)[:, None] * self.cells / self.side) ** 2) ** 1.5
         constant, windows = np.ones_like(self.windows[:1]), self.windows + np.float32(0.02)
-        linear = [constant, windows, *(smoothed / windows), self._smoothed(convergence)]
+        linear = [constant, windows, *(smoothed / windows), self._smoothed(convergence(momenta) / NOISE)]
         logs = (
             np.log(1 + counts * volumes / windows / prior) for prior in PRIOR_COUNTS for counts in smoothed
         )

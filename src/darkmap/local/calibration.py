@@ -62,6 +62,7 @@ class Calibration:
             "sky_pixels": column_densities(densities, self.side, self.edges, NSIDE),
             "velocities": flows.reshape(len(flows), -1, 3).take(self.flow_voxels, axis=1),
         }
+        # In zones of the true density, even a perfect posterior would look biased.
         surroundings = 10 ** accuracy.fields(mean)[-1][..., None]
         nearby = {name: gather(surroundings, self.side, points)[:, 0] for name, points in self.points.items()}
         sums = {}
@@ -89,7 +90,9 @@ class Calibration:
         power = np.array([accuracy.spectra.power(one, one) for one in modes])
         sums["power"] = np.array([power[0], power[1:-1].mean(axis=0), power[-1]])
         logs = np.log10([*values["voxels"][some], mean.take(accuracy.sphere)]).clip(*LOG_EDGES[[0, -1]])
-        counts = np.array([np.histogram(row, len(LOG_EDGES) - 1, LOG_EDGES[[0, -1]])[0] for row in logs])
+        counts = np.array(
+            [np.histogram(row, len(LOG_EDGES) - 1, (LOG_EDGES[0], LOG_EDGES[-1]))[0] for row in logs]
+        )
         sums["histogram"] = np.array([counts[0], counts[1:-1].mean(axis=0), counts[-1]])
         self.tally.add(region, **sums)
 

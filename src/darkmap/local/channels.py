@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from darkmap.fields.cubes import gather, scatter, smooth, voxel_positions
+from darkmap.fields.cubes import convergence, gather, scatter, smooth, voxel_positions
 from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
 from darkmap.local.placement import Placed, Placer
@@ -114,7 +114,7 @@ class Channels:
         flow = gather(placed.flow, self.side, self.centres.reshape(-1, 3)).reshape(self.centres.shape)
         yield from np.moveaxis(flow, -1, 0) / self.method.inputs.velocity_unit
         yield np.einsum("...i,...i", flow, self.outward) / self.method.inputs.velocity_unit
-        yield -sum(np.gradient(flow[..., axis], voxel * HUBBLE / 3, axis=axis) for axis in range(3))
+        yield convergence(np.moveaxis(flow, -1, 0)) / (voxel * HUBBLE / 3)
         yield 1 - self.visible
         yield self.listed
         tracers = (

@@ -9,7 +9,7 @@ import numpy as np
 from darkmap.fields.cubes import voxel_positions
 from darkmap.learn.backend import keras, ops
 from darkmap.learn.convolution import Convolution, Tensor, filter_axes, fold, unfold
-from darkmap.local.noise import noise_shapes
+from darkmap.local.noise import SIZES, noise_shapes
 
 TYPICAL = (-0.7, -0.2)  # where the mean of log10(density), and log10 of the mean density, start
 DRAWS = 2  # samples in a training step: the fewest from which a fair score can be had
@@ -80,22 +80,21 @@ class Compressed(keras.layers.Layer):
 
 @keras.saving.register_keras_serializable("darkmap")
 class Compose(keras.layers.Layer):
-    """Return a sample's density: a smooth lognormal field with grain, plus the drawn haloes times a gain."""
+    """Return a sample's density: a smooth lognormal field with grain, plus the drawn haloes times their gains."""
 
     def call(self, inputs: list[Tensor]) -> Tensor:
         mean_log, shift, local, haloes, grain = inputs
         cells = grain.shape[1]
         local = ops.transpose(local, (0, 4, 1, 2, 3))
-        local = ops.stack(
-            [1.5 * ops.sigmoid(local[:, 0] - 1), ops.exp(2 * ops.tanh(local[:, 1] / 2 - 0.5))], axis=1
+        limited = [1.5 * ops.sigmoid(local[:, :1] - 1), ops.exp(2 * ops.tanh(local[:, 1:] / 2 - 0.5))]
+        local = filter_axes(
+            ops.concatenate(limited, axis=1), _binomial(cells) @ np.eye(cells // 2).repeat(2, 0)
         )
-        roughness, gain = ops.unstack(
-            filter_axes(local, _binomial(cells) @ np.eye(cells // 2).repeat(2, 0)), axis=1
-        )
+        roughness, gains = local[:, 0], local[:, 1:]
         # Cloud-in-cell assignment correlates the shot noise of neighbouring voxels.
         grain = filter_axes(grain, np.eye(cells) + 0.2 * (np.eye(cells, k=1) + np.eye(cells, k=-1)))
         field = ops.exp(LN10 * (mean_log + shift[:, 0]) + roughness * grain)
-        return field / (1 + field / DENSEST_FIELD) + gain * haloes
+        return field / (1 + field / DENSEST_FIELD) + ops.sum(gains * haloes, axis=1)
 
     def compute_output_shape(self, shapes: list[tuple[int, ...]]) -> tuple[int, ...]:
         return shapes[0]
@@ -137,7 +136,7 @@ def _trunk(
     for skip in skips[-2::-1]:
         cube = _residual(skip + Unfold()(Convolution(8 * skip.shape[-1], 1, gain=1.0)(ops.relu(cube))))
     features = ops.relu(cube)
-    outputs = {"mean": _refined(features, 2, limit) + np.reshape(np.float32(TYPICAL), (2, 1, 1, 1))}
+    outputs = {"mean": _refined(features, 2, limit) + np.array(TYPICAL, np.float32).reshape(2, 1, 1, 1)}
     if posterior:
         correction = Convolution(3, 1, gain=0.01, dtype="float32")(cube)
         outputs["flow"] = inputs["smooth"][..., :3] + correction
@@ -148,21 +147,23 @@ def _trunk(
 
 def _generator(shapes: Mapping[str, tuple[int, ...]], width: int, limit: float) -> keras.Model:
     inputs = _inputs(shapes)
-    noise = ops.concatenate([inputs["fields"] * inputs["gates"], Compressed()(inputs["haloes"])], axis=-1)
+    noise = ops.concatenate(
+        [inputs["fields"] * inputs["gates"], Compressed()(ops.sum(inputs["haloes"], axis=1))], axis=-1
+    )
     cube = inputs["context"] + Convolution(width, 1, gain=0.5)(noise)
     cube += Unfold()(Convolution(8 * width, 1, gain=0.5)(_residual(Convolution(width, 2, 2)(ops.relu(cube)))))
     cube = _residual(cube)
-    local = Convolution(5, 1, gain=0.05, dtype="float32")(cube)
+    local = Convolution(4 + len(SIZES), 1, gain=0.05, dtype="float32")(cube)
     parts = [
         ops.stop_gradient(inputs["mean"][:, 0]),
         _refined(cube, 1, limit / 2),
-        local[..., :2],
+        local[..., 3:],
         inputs["haloes"],
         inputs["grain"],
     ]
     outputs = {
         "density": Compose(dtype="float32")(parts),
-        "flow": ops.stop_gradient(inputs["flow"]) + local[..., 2:],
+        "flow": ops.stop_gradient(inputs["flow"]) + local[..., :3],
     }
     return keras.Model(inputs, outputs, name="generator")
 

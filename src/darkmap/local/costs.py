@@ -11,7 +11,7 @@ from darkmap.simulate.settings import Universe
 Cost = tuple[float, float]
 
 PYTHON_MB, KERAS_MB, START_MINUTES = 1000, 3000, 10
-PARTICLES_PER_SECOND = 4e6  # 100 MB/s of float64 coordinates
+PARTICLES_PER_SECOND = 2.7e6  # 100 MB/s of float64 coordinates and float32 velocities
 CPU_FLOPS, GPU_FLOPS = 5e10, 5e12
 VOXELS_PER_SECOND = 5e6  # of making, scoring or integrating a cube
 
@@ -35,7 +35,7 @@ def reduction(manifest: Mapping[str, float], voxel: float, jobs: int) -> Cost:
 
 
 def _grid_mb(manifest: Mapping[str, float], voxel: float) -> float:
-    return 8 * (manifest["box"] / voxel) ** 3 / 1e6
+    return 12 * (manifest["box"] / voxel) ** 3 / 1e6
 
 
 def extraction(manifest: Mapping[str, float]) -> Cost:

@@ -1,5 +1,7 @@
 """Groups of galaxies in redshift space. One finder serves mocks and real catalogues, so both have its mistakes."""
 
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -31,7 +33,7 @@ def find_groups(direction: np.ndarray, velocity: np.ndarray, flux: np.ndarray) -
 
 
 @numba.njit(cache=True, nogil=True)
-def group_mass(light: np.ndarray) -> np.ndarray:
+def group_mass(light: Any) -> Any:
     """Return the mass in 1e12 Msun/h of groups with this B luminosity in 1e10 Lsun."""
     return light * np.minimum(LEAST_RATIO * np.maximum(light, 1.0) ** RATIO_SLOPE, MOST_RATIO)
 

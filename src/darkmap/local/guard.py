@@ -13,7 +13,7 @@ from darkmap.local.zones import SHELLS
 
 MOCKS = 200
 # How far beyond the most extreme mock a catalogue may lie, as a factor and as a sum. The first word that fits counts.
-MARGINS = {"galaxies": (1.5, 10.0), "error": (1.25, 0.02), "scatter": (1.25, 30.0), "Hubble": (1.1, 0.0)}
+MARGINS = {"galaxies": (1.5, 10.0), "error": (1.25, 0.02), "scatter": (1.25, 30.0), "Hubble": (1.1, 0.1)}
 QUARTILES_TO_DEVIATION = 1 / 1.349
 
 

@@ -1,6 +1,7 @@
 """What each output of a network is trained to be."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,7 +15,7 @@ LN10 = math.log(10)
 # Beside the squared error of the logarithm: the mean density, the same smoothed, and the flow.
 MEAN_WEIGHT, SMOOTHED_WEIGHT, FLOW_WEIGHT = 0.05, 1.0, 0.3
 FAIRNESS = 0.99  # at 1, a wild sample would cost nothing whenever the other is right
-SAMPLE_WEIGHT, PEAK_WEIGHT = 0.5, 0.03
+SAMPLE_WEIGHT, MASS_WEIGHT, BAND_WEIGHTS = 0.5, 0.3, (0.03, 0.08)
 
 
 def losses_of(method: Method) -> dict[str, Loss]:
@@ -43,8 +44,16 @@ def losses_of(method: Method) -> dict[str, Loss]:
         scales = [density, _halved(density)]
         while len(scales) < 4:
             scales.append(_halved(scales[-1]))
-        rms = ops.sqrt(_halved(_halved(density * density)) + floor**2)
-        return [*(ops.log(scale + floor) / LN10 for scale in scales), ops.log(rms) / LN10, PEAK_WEIGHT * rms]
+        # The local mean squares at successive scales differ by the power in the band between them.
+        squares = [_halved(_halved(scales[0] ** 2)), _halved(scales[1] ** 2), scales[2] ** 2]
+        bands = [ops.sqrt(ops.relu(fine - coarse) + 1) for fine, coarse in pairwise(squares)]
+        logs = [ops.log(field + floor) / LN10 for field in (*scales, ops.sqrt(squares[0] + floor**2))]
+        # Logarithms alone would let the few dense places count for nothing.
+        return [
+            *logs,
+            *(MASS_WEIGHT * ops.sqrt(scale + floor) for scale in scales[1:]),
+            *(weight * band for weight, band in zip(BAND_WEIGHTS, bands)),
+        ]
 
     def samples(density: Tensor, drawn: Tensor) -> Tensor:
         return SAMPLE_WEIGHT * sum(map(_crps, summaries(density), summaries(drawn)))

@@ -48,6 +48,6 @@ def write_metrics(
         "nulls": read_document(nulls).values,
         "cross_validation": read_document(cross_validation).values,
     }
-    content = {"training": training, "validation": validation, "test": tests, "maps": facts}
+    content: dict[str, Any] = {"training": training, "validation": validation, "test": tests, "maps": facts}
     content |= {"groups": read_document(masses)["groups"], "systematics": shifts}
     write_document(output, content, fiducial.provenance | provenance)

@@ -7,34 +7,46 @@ from darkmap.local.placement import Placed
 
 SCALES = (0.0, 0.6, 0.9, 1.3, 2.0, 3.0, 4.5, 8.0)  # Mpc/h, by which each field of white noise is smoothed
 COHERENT_SCALE, COHERENT_SHARE = SCALES.index(3.0), 0.5  # neighbouring groups share this much of their error
+MASS_SCATTER = 0.35  # of the natural logarithm of a group's mass
+SIZES = (1.0, 0.4)  # each group is laid down at these shares of its extent, which the generator mixes
 MEAN_DENSITY = 0.086  # of matter, in 1e12 Msun/h for each (Mpc/h)^3; the network corrects its scale
 
 
 def noise_shapes(cells: int) -> dict[str, tuple[int, ...]]:
     """Return the shapes of what `draw_noise` returns."""
-    return {"haloes": (cells,) * 3, "grain": (cells,) * 3, "fields": (*(cells // 2,) * 3, len(SCALES))}
+    return {
+        "haloes": (len(SIZES), cells, cells, cells),
+        "grain": (cells,) * 3,
+        "fields": (*(cells // 2,) * 3, len(SCALES)),
+    }
 
 
-def draw_noise(placed: Placed, cells: int, side: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """Return Gaussian `fields` and `grain` of unit variance, and the density of the galaxies' `haloes`.
+def draw_noise(
+    placed: Placed, cells: int, side: float, rng: np.random.Generator, spread: float = 1.0
+) -> dict[str, np.ndarray]:
+    """Return Gaussian `fields` of deviation `spread`, unit `grain`, and the densities of the galaxies' `haloes`.
 
-    Each group is at a distance drawn from its error, and is as deep as it is wide.
+    Each group has a distance and a mass drawn from their errors, and is as deep as it is wide.
     """
-    half = cells // 2
-    white = rng.standard_normal((len(SCALES), half, half, half), np.float32)
+    half, seen, group = cells // 2, placed.galaxies, placed.group
+    white = spread * rng.standard_normal((len(SCALES), half, half, half), np.float32)
     fields = np.stack(
         [_unit_smooth(cube, scale * half / side) for cube, scale in zip(white, SCALES)], axis=-1
     )
-    seen, group = placed.galaxies, placed.group
     shared = gather(fields[..., [COHERENT_SCALE]], side, placed.direction * placed.distance[:, None])[:, 0]
-    deviate = COHERENT_SHARE**0.5 * shared + (1 - COHERENT_SHARE) ** 0.5 * rng.standard_normal(len(shared))
+    own, heavier = spread * rng.standard_normal((2, len(shared)))
+    distance = placed.distance + placed.error * (
+        COHERENT_SHARE**0.5 * shared + (1 - COHERENT_SHARE) ** 0.5 * own
+    )
+    centre = (placed.direction * np.abs(distance)[:, None])[group]
     across = np.linalg.norm(seen.direction - placed.direction[group], axis=1) * seen.distance
     depth = across * rng.standard_normal(len(seen)) / 2**0.5
-    distance = np.abs(seen.distance + (placed.error * deviate)[group] + depth)
-    haloes = np.zeros((cells,) * 3, np.float32)
-    density = placed.halo_mass * (cells / side) ** 3 / MEAN_DENSITY
-    scatter(haloes, side, seen.direction * distance[:, None], density, True)
-    return {"haloes": haloes, "grain": rng.standard_normal(haloes.shape, np.float32), "fields": fields}
+    offset = seen.direction * np.abs(distance[group] + depth)[:, None] - centre
+    density = placed.halo_mass * np.exp(MASS_SCATTER * heavier)[group] * (cells / side) ** 3 / MEAN_DENSITY
+    haloes = np.zeros((len(SIZES), cells, cells, cells), np.float32)
+    for cube, size in zip(haloes, SIZES):
+        scatter(cube, side, centre + size * offset, density / len(SIZES), True)
+    return {"haloes": haloes, "grain": rng.standard_normal((cells,) * 3, np.float32), "fields": fields}
 
 
 def _unit_smooth(white: np.ndarray, sigma: float) -> np.ndarray:

@@ -15,6 +15,8 @@ from darkmap.local.placement import Placed
 from darkmap.local.sightings import Sightings
 from darkmap.threads import prefetched
 
+SPREAD = 1.0
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -63,7 +65,7 @@ class Predictor:
         """Yield a sample of the density and the flow for each random generator."""
         assert self.generator and prediction.placed
         for rng in generators:
-            noise = draw_noise(prediction.placed, self.method.cube.cells, self.channels.side, rng)
+            noise = draw_noise(prediction.placed, self.method.cube.cells, self.channels.side, rng, SPREAD)
             drawn = self.generator.predict_on_batch(
                 {name: values[None] for name, values in (prediction.outputs | noise).items()}
             )

@@ -28,13 +28,13 @@ RECIPES: dict[str, dict[str, Any]] = {
 
 MODELS: dict[str, dict[str, Any]] = {
     "fiducial": {"recipe": "survey"},
-    "noVpec": {"like": "fiducial", "inputs": {"velocities": False}},
+    "noVpec": {"like": "fiducial", "inputs": {"velocities": False}, "network": {"posterior": False}},
     "diffH0": {"like": "fiducial", "h": 0.6777},
     "paper": {
         "recipe": "paper",
         "checkpoint": "min_validation",
         "inputs": {"velocity_unit": 1000},
         "network": {"width": 8},
-        "training": {"epochs": 10, "steps_per_epoch": 70, "batch_size": 2, "learning_rate": 4e-3},
+        "training": {"epochs": 10, "steps_per_epoch": 120, "batch_size": 2, "learning_rate": 4e-3},
     },
 }

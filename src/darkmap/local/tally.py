@@ -24,7 +24,7 @@ class Tally:
     def report(self, statistics: Callable[[Sums], Mapping[str, Any]]) -> dict[str, Any]:
         """Return the statistics of the total, and each one's standard error as NAME_error."""
         parts = list(self.sums.values())
-        total = {name: sum(part[name] for part in parts) for name in parts[0]}
+        total = {name: np.sum([part[name] for part in parts], axis=0) for name in parts[0]}
         with np.errstate(divide="ignore", invalid="ignore"):
             values = dict(statistics(total))
             trials = [statistics({name: total[name] - part[name] for name in total}) for part in parts]

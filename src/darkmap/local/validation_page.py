@@ -78,7 +78,10 @@ def _accuracy(tests: Mapping[str, Scores], same: list[str], training: Scores) ->
                 )
                 best[name] = title, variant
     yield "## Accuracy"
-    yield "The errors are those of the log density, and of the log of the density smoothed by 2 Mpc/h."
+    yield (
+        "The errors are those of the log density, and of the log of the density smoothed by 2 Mpc/h. "
+        "Zones of density go by that smoothed truth."
+    )
     yield markdown_table(["Method", "Training, s", *(title for title, _ in ACCURACY.values())], rows)
     titles, columns = zip(*(best[name] for name in same))
     by_zone = (
@@ -101,7 +104,7 @@ def _posterior(tests: Mapping[str, Scores]) -> Iterator[str]:
         if name != "fiducial" and "posterior" in scores
     ]
     yield "## Intervals"
-    yield "The share of true values in the 68% / 95% intervals, in per cent."
+    yield "The share of true values in the 68% / 95% intervals, in per cent. Zones of density go by the map."
     yield markdown_table(["Zone", *KINDS.values()], rows)
     yield (
         f"The decay integral has {covered(ours, 'decay_pixels', 0)}, and the annihilation integral "
@@ -152,7 +155,7 @@ def _cross_validation(trial: Scores) -> Iterator[str]:
     ]
     yield "## Withheld distances"
     yield (
-        f"On the catalogue itself: {trial['moduli']:,} moduli in {trial['groups']:,} groups and {trial['folds']} folds. "
-        "Errors come from leaving out each twelfth of the sky."
+        f"On the catalogue itself: {trial['moduli']:,} moduli in {trial['groups']:,} groups and "
+        f"{trial['folds']} folds. Errors come from leaving out each twelfth of the sky."
     )
     yield markdown_table(["Flow", *(title for title, _ in columns.values())], rows)

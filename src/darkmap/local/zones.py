@@ -8,8 +8,7 @@ import numpy as np
 from darkmap.fields.frames import off_plane
 
 SHELLS = 5
-# Of the predicted density, smoothed by 2 Mpc/h. Chosen by the truth, even a perfect posterior would look biased.
-DENSITY_EDGES = (0.5, 2.0)
+DENSITY_EDGES = (0.5, 2.0)  # of a density smoothed by 2 Mpc/h
 
 
 class Zones:

@@ -18,7 +18,7 @@ def draw_calibration(*, scores: Path, outputs: list[Path]) -> None:
     document = read_document(scores)
     zones, found = document["scores"]["zones"], document["scores"]["posterior"]
     with figure(outputs, PAGE, 5.0, document.provenance) as page:
-        top, bottom = page.subfigures(2, height_ratios=(1.15, 1))
+        top, bottom = page.subfigures(2, height_ratios=(1.15, 1), squeeze=False)[:, 0]
         coverage, (power, histogram, mass) = top.subplots(), bottom.subplots(1, 3)
         for level, points in COVERAGE_TOLERANCE.items():
             coverage.axhspan(level - points, level + points, color=TARGET, zorder=0)

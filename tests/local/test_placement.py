@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from darkmap.fields.cubes import gather, voxel_positions
+from darkmap.io.catalog import read_catalog
+from darkmap.local.flow_fit import fit_flow
+from darkmap.local.mocks import Mocks
+from darkmap.local.noise import draw_noise
+from darkmap.local.placement import Placer
+from darkmap.local.settings import Targets
+from darkmap.local.sightings import Sightings
+
+
+def test_a_bulk_flow_and_a_tide_are_recovered_from_radial_velocities(rng):
+    def flow(points):
+        return [150, -80, 40] + points @ np.array([[8, 3, 0], [3, -5, 2], [0, 2, -3]])
+
+    position = rng.uniform(-20, 20, (3000, 3))
+    radial = np.sum(flow(position) * position, axis=1) / np.linalg.norm(position, axis=1)
+    fitted = fit_flow(position, radial + rng.normal(0, 15, 3000), np.full(3000, 15.0**2), 40)
+    nodes = voxel_positions(len(fitted), 40)
+    assert np.std((fitted - flow(nodes))[np.linalg.norm(nodes, axis=-1) < 18]) < 25
+
+
+def test_placed_galaxies_are_nearer_the_truth_than_moduli_or_redshifts_put_them(split_files, survey):
+    mocks, errors = Mocks(split_files, survey, drop_flagged=True), []
+    for index in range(4):
+        rng = mocks.rng(index)
+        exact = mocks.listed(index, mocks.symmetry(index), rng)
+        seen = survey.measure(exact, rng)
+        placed = Placer(survey, Targets(), 40)(seen)
+        row = {tuple(direction): row for row, direction in enumerate(exact.direction)}
+        rows = [row[tuple(direction)] for direction in placed.galaxies.direction]
+        estimates = (placed.galaxies.distance, seen.distance[rows], seen.velocity[rows] / 100)
+        errors.append(np.median(np.abs(estimates - exact.distance[rows]), axis=1))
+    ours, by_modulus, by_redshift = np.mean(errors, axis=0)
+    assert ours < 0.65 * min(by_modulus, by_redshift)
+
+
+def test_the_order_of_the_rows_does_not_move_a_galaxy(split_files, parent_survey, rng):
+    seen, placer = (
+        Mocks(split_files, parent_survey, drop_flagged=True).fixed(1),
+        Placer(parent_survey, Targets(), 40),
+    )
+    first, second = (placer(rows).galaxies for rows in (seen, seen[rng.permutation(len(seen))]))
+    np.testing.assert_allclose(np.sort(first.distance), np.sort(second.distance), atol=0.02)
+
+
+def test_a_finger_of_god_collapses_and_a_foreground_galaxy_stays(rng):
+    direction = rng.normal((0, 1, 0), 0.02, (81, 3))
+    direction /= np.linalg.norm(direction, axis=1, keepdims=True)
+    ones = np.ones(81)
+    cluster = Sightings(
+        direction, 12 * ones, 0.4 * ones, rng.normal(1200, 400, 81), rng.uniform(-21, -18, 81), ones
+    )
+    seen = cluster.perturbed(rng)
+    seen = replace(seen, distance=np.append(seen.distance[:-1], 5), error=np.append(seen.error[:-1], 0.1))
+    distance = Placer(None, Targets(), 40)(seen).galaxies.distance
+    assert np.percentile(distance[:-1], (10, 90)) == pytest.approx([12, 12], abs=0.6)
+    assert distance[-1] == pytest.approx(5, abs=0.6)
+
+
+def test_drawn_haloes_lie_on_the_galaxies_and_the_noise_has_unit_variance(split_files, survey, rng):
+    placed = Placer(survey, Targets(), 40)(Mocks(split_files, survey, drop_flagged=True).fixed(0))
+    draws = [draw_noise(placed, 32, 40, rng) for _ in range(30)]
+    np.testing.assert_allclose(
+        np.mean([one["fields"] ** 2 for one in draws], axis=(0, 1, 2, 3)), 1, rtol=0.25
+    )
+    haloes = np.mean([one["haloes"].sum(axis=0) for one in draws], axis=0)
+    inside = placed.galaxies.position[placed.galaxies.distance < 18]
+    assert np.median(gather(haloes[..., None], 40.0, inside)) > 3 * haloes.mean()
+
+
+def test_the_group_found_at_virgo_is_the_published_one(cf3, kt2017, parent_survey):
+    table = read_catalog(cf3, redshifts=kt2017)
+    everything = Sightings.from_catalog(table, 0.75)
+    published = {tuple(row) for row in everything.direction[np.asarray(table["group"]) == 41220]}
+    placed = Placer(parent_survey, Targets(), 40)(everything)
+    listed = np.array([tuple(row) in published for row in placed.galaxies.direction])
+    virgo = np.bincount(placed.group).argmax()
+    assert min(listed[placed.group == virgo].mean(), (placed.group[listed] == virgo).mean()) > 0.7
+    assert placed.distance[virgo] / 0.75 == pytest.approx(15.8, abs=1.2)
