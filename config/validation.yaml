@@ -16,7 +16,7 @@ local:
   splits: {validation_cubes: 32, test_cubes: 320}
   models:
     fiducial:
-      training: {epochs: 12, steps_per_epoch: 500}
+      training: {epochs: 8, steps_per_epoch: 500}
     other_physics: {like: fiducial, splits: {test: other_physics, test_cubes: 96}}
     # The published method, narrowed to train for as long as the fiducial model, and tuned on validation cubes.
     paper:
@@ -24,4 +24,4 @@ local:
       checkpoint: min_validation
       inputs: {velocity_unit: 1000}
       network: {width: 8}
-      training: {epochs: 12, steps_per_epoch: 500, batch_size: 2, learning_rate: 0.004}
+      training: {epochs: 8, steps_per_epoch: 600, batch_size: 2, learning_rate: 0.004}

@@ -15,7 +15,7 @@ from darkmap.local.placement import Placed
 from darkmap.local.sightings import Sightings
 from darkmap.threads import prefetched
 
-SPREAD = 1.0
+SPREAD = 1.08  # of the noise. As trained, intervals cover 3 to 6 points too little of validation cubes
 
 
 @dataclass(frozen=True)
