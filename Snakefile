@@ -30,6 +30,7 @@ except InputError as error:
 
 
 include: "rules/common.smk"
+include: "rules/multifield/common.smk"
 
 
 if not SETTINGS.archived:
@@ -41,11 +42,15 @@ if not SETTINGS.archived:
     include: "rules/training.smk"
     include: "rules/validation.smk"
     include: "rules/maps.smk"
+    include: "rules/multifield/suites.smk"
+    include: "rules/multifield/training.smk"
 
 
 include: "rules/tables.smk"
 include: "rules/figures.smk"
 include: "rules/validation_figures.smk"
+include: "rules/multifield/tables.smk"
+include: "rules/multifield/figures.smk"
 include: "rules/archive.smk"
 
 
@@ -54,3 +59,9 @@ rule local:
     default_target: True
     input:
         [rule.output for rule in RESULT_RULES],
+
+
+rule multifield:
+    """Cosmological parameters from maps of many fields: models, tables and figures."""
+    input:
+        [rule.output for rule in MULTIFIELD_RULES],

@@ -25,4 +25,17 @@ local:
       checkpoint: min_validation
       inputs: {velocity_unit: 1000}
       network: {width: 8}
-      training: {epochs: 10, steps_per_epoch: 120, batch_size: 2, learning_rate: 0.004}
+      training: {epochs: 5, steps_per_epoch: 150, batch_size: 2, learning_rate: 0.004}
+
+# snakemake multifield. The suites are small N-body runs with two flavours of a stand-in for hydrodynamics.
+multifield:
+  suites:
+    thermal: {flavour: thermal, simulations: 300, validation: 30, test: 40, jobs: 6}
+    jets: {flavour: jets, simulations: 30, seed: 2, validation: 0, test: 30}
+    thermal_CV: {flavour: thermal, set: CV, simulations: 1}
+    jets_CV: {flavour: jets, set: CV, simulations: 1}
+  models:
+    T: {fields: [T], also_test: [jets]}
+    Mtot: {fields: [Mtot], relative: true, also_test: [jets]}
+    multifield: {fields: [Mgas, Vgas, T, P, Mstar, Mtot]}
+    T_paper: {recipe: paper, fields: [T], also_test: [jets], network: {width: 6}, training: {epochs: 6, steps_per_epoch: 100, batch_size: 32, cycle_steps: 200}}

@@ -22,3 +22,18 @@ local:
       recipe: paper
       network: {width: 2, depth: 2}
       training: {epochs: 2, steps_per_epoch: 4, batch_size: 2, schedule: triangular}
+multifield:
+  suites:
+    thermal: {simulations: 8, validation: 2, test: 2, particles: 24, steps: 3, pixels: 16, jobs: 2}
+    jets: {flavour: jets, simulations: 2, validation: 0, test: 2, seed: 2, particles: 24, steps: 3, pixels: 16}
+  models:
+    T:
+      fields: [T]
+      also_test: [jets]
+      network: {width: 4}
+      training: {epochs: 2, steps_per_epoch: 5, batch_size: 8}
+    searched:
+      recipe: paper
+      fields: [Mtot, Mstar]
+      training: {epochs: 1, steps_per_epoch: 4, batch_size: 8, cycle_steps: 4}
+      search: {trials: 2, random_trials: 1, widths: [1, 2]}

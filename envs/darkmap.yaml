@@ -5,6 +5,7 @@ dependencies:
   - pip
   - pip:
       - absl-py==2.5.1
+      - alembic==1.20.1
       - annotated-types==0.9.0
       - argparse-dataclass==2.0.0
       - astropy==8.0.3
@@ -15,6 +16,7 @@ dependencies:
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - click==8.5.1
+      - colorlog==6.12.0
       - conda-inject==1.3.2
       - configargparse==1.10.2
       - connection-pool==0.0.3
@@ -46,6 +48,7 @@ dependencies:
       - kiwisolver==1.5.1
       - libclang==18.1.1
       - llvmlite==0.50.0
+      - mako==1.4.3
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
       - matplotlib==3.11.2
@@ -58,6 +61,7 @@ dependencies:
       - numpy==2.4.6
       - opt-einsum==3.4.0
       - optree==0.20.0
+      - optuna==5.1.0
       - packaging==25.0
       - pandas==3.1.2
       - pillow==13.0.0

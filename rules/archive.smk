@@ -9,6 +9,10 @@ RESULT_RULES = [
     *(getattr(rules, f"table{number}") for number in range(1, 4)),
     *(getattr(rules, f"figure{number}") for number in range(1, 10)),
 ]
+MULTIFIELD_RULES = [
+    getattr(rules, f"multifield_{name}")
+    for name in ("metrics", "table", "trust", *(f"figure{n}" for n in range(1, 8)))
+]
 ARCHIVED = MODELS if LOCAL.archived_networks is None else LOCAL.archived_networks
 
 
@@ -29,3 +33,13 @@ rule archive:
         code=code("archive"),
     script:
         "../workflow/scripts/archive.py"
+
+
+use rule archive as multifield_archive with:
+    input:
+        data=[path for rule in MULTIFIELD_RULES for path in rule.input],
+        networks=expand(ESTIMATOR, model=ESTIMATORS),
+    output:
+        output=f"{MULTI}/archive.tar.gz",
+    log:
+        f"{LOGS}/multifield/archive.log",

@@ -140,6 +140,6 @@ def realization_edge(job):
     return LOCAL.realizations * int(job) // LOCAL.realization_jobs
 
 
-def drawn(name):
+def drawn(name, analysis=OUT):
     """Return a figure's files."""
-    return multiext(f"{OUT}/figures/{name}", ".png", ".pdf")
+    return multiext(f"{analysis}/figures/{name}", ".png", ".pdf")

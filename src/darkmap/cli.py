@@ -18,6 +18,15 @@ NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 REDSHIFTS = click.option(
     "--redshifts", type=EXISTING, help="The catalogue's parent, which adds galaxies without a distance."
 )
+LENGTH_UNIT = click.option(
+    "--length-unit", type=click.Choice(["kpc/h", "Mpc/h", "kpc", "Mpc"]), help="If the files state none."
+)
+FOLDER = click.option(
+    "-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A folder."
+)
+CSV_FILE = click.option(
+    "-o", "--output", type=NEW_FILE, help="A CSV file to write.  [default: standard output]"
+)
 
 
 class _Commands(click.Group):
@@ -31,7 +40,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def main() -> None:
-    """Map the dark matter around the Milky Way."""
+    """Map the dark matter around the Milky Way, and infer cosmology from maps."""
     log = logging.getLogger("darkmap")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
@@ -87,9 +96,7 @@ def catalog(file: Path, join: Path | None, redshifts: Path | None, output: Path)
 @click.argument("snapshot", type=EXISTING)
 @click.option("--cells", type=click.IntRange(1), required=True, help="Cells a side.")
 @click.option("--scheme", type=click.Choice(["ngp", "cic"]), default="cic", show_default=True)
-@click.option(
-    "--length-unit", type=click.Choice(["kpc/h", "Mpc/h", "kpc", "Mpc"]), help="If the files state none."
-)
+@LENGTH_UNIT
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The HDF5 file to write.")
 def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path) -> None:
     """Grid the dark matter of SNAPSHOT: a file, a chunk or the folder of chunks."""
@@ -121,9 +128,7 @@ def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path
 @click.option(
     "--seed", type=click.IntRange(0), default=1, show_default=True, help="Of the samples and realizations."
 )
-@click.option(
-    "-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A folder."
-)
+@FOLDER
 def predict(
     model: Path,
     catalog: Path,
@@ -189,7 +194,7 @@ def _coordinates(flag: str, names: str, text: str) -> Any:
 @_coordinates("--sight-line", "L B", "Positions along a Galactic direction.")
 @click.option("--step", type=float, help="Along a sight line.  [default: a voxel]")
 @click.option("--radius", type=float, help="Give the mass in spheres of this radius about the positions.")
-@click.option("-o", "--output", type=NEW_FILE, help="A CSV file to write.  [default: standard output]")
+@CSV_FILE
 def query(maps: Path, radius: float | None, output: Path | None, **asked: Any) -> None:
     """Give density, velocity or mass, with intervals, from the folder MAPS.
 
@@ -200,7 +205,6 @@ def query(maps: Path, radius: float | None, output: Path | None, **asked: Any) -
         raise click.UsageError("Give a position, as in --group Virgo or --galactic 284 74 12.")
     import numpy as np
 
-    from darkmap.io.atomic import atomic
     from darkmap.local import places
     from darkmap.local.intervals import describe_coverage
     from darkmap.local.query import Map
@@ -225,8 +229,7 @@ def query(maps: Path, radius: float | None, output: Path | None, **asked: Any) -
             ],
             output,
         )
-    with atomic(output) if output else nullcontext(sys.stdout) as target:
-        answer.to_csv(target, index=False, float_format="%.5g")
+    _write_csv(answer, output)
     kinds = ("voxels", "velocities") if radius is None else ("spheres",)
     click.echo(
         describe_coverage(found.coverage, *kinds)
@@ -234,6 +237,55 @@ def query(maps: Path, radius: float | None, output: Path | None, **asked: Any) -
         else "This map has no samples, so no intervals.",
         err=True,
     )
+
+
+@main.command()
+@click.argument("snapshot", type=EXISTING)
+@click.option("--pixels", type=click.IntRange(1), default=256, show_default=True, help="A side.")
+@LENGTH_UNIT
+@FOLDER
+def maps(snapshot: Path, pixels: int, length_unit: Any, output: Path) -> None:
+    """Make fifteen maps of each CAMELS field that SNAPSHOT supports, as FIELD.npy."""
+    from darkmap.io.provenance import record
+    from darkmap.io.snapshot import open_snapshot
+    from darkmap.multifield.mapping import map_snapshot
+
+    source = open_snapshot(snapshot, length_unit=length_unit)
+    fields = map_snapshot(
+        source, pixels, output, record({"pixels": pixels, "length_unit": length_unit}, [snapshot])
+    )
+    click.echo(
+        f"Wrote {', '.join(fields)} at z = {max(1 / source.frame.scale_factor - 1, 0):.2f} to {output}"
+    )
+
+
+@main.command()
+@click.argument("maps", nargs=-1, required=True)
+@click.option("--model", type=EXISTING, required=True, help="A multifield model's folder.")
+@click.option(
+    "--box", type=click.FloatRange(0, min_open=True), help="The maps' side in Mpc/h, to be checked."
+)
+@CSV_FILE
+def infer(maps: tuple[str, ...], model: Path, box: float | None, output: Path | None) -> None:
+    """Give parameters, their errors and a flag of distrust for each of MAPS.
+
+    MAPS is a folder of FIELD.npy, files whose names tell their fields, or FIELD=FILE for each field.
+    """
+    from darkmap.multifield.inference import find_fields, infer_parameters
+
+    files = find_fields(maps, model)
+    if output:
+        _protect([*files.values(), *model.iterdir()], output)
+    table, remarks = infer_parameters(model, files, box)
+    _write_csv(table, output)
+    click.echo(remarks, err=True)
+
+
+def _write_csv(table: Any, output: Path | None) -> None:
+    from darkmap.io.atomic import atomic
+
+    with atomic(output) if output else nullcontext(sys.stdout) as target:
+        table.to_csv(target, index=False, float_format="%.5g")
 
 
 def _protect(inputs: list[Path], output: Path) -> None:

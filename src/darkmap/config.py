@@ -3,14 +3,15 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from darkmap.errors import InputError
 from darkmap.io.settings import CATALOG_FILES, SimulationDownload, SimulationFiles, UserPath
 from darkmap.local.settings import SPLITS, Extraction, Local
-from darkmap.settings import Name, Settings
+from darkmap.multifield.settings import Multifield
+from darkmap.settings import Name, Settings, one_of
 from darkmap.simulate.settings import Universe
 
 
@@ -26,20 +27,10 @@ class PublicBox(SimulationDownload, Extraction):
     """A box to be downloaded."""
 
 
-FILES, DOWNLOAD, BUILT_IN = KINDS = "<files>", "<download>", "<built in>"
-
-
-def _kind(simulation: Any) -> str:
-    given = simulation if isinstance(simulation, Mapping) else getattr(simulation, "__dict__", {})
-    return FILES if {"snapshot", "groups"} & set(given) else DOWNLOAD if "download" in given else BUILT_IN
-
-
-Simulation = Annotated[
-    Annotated[BoxOnDisk, Tag(FILES)]
-    | Annotated[PublicBox, Tag(DOWNLOAD)]
-    | Annotated[BuiltInBox, Tag(BUILT_IN)],
-    Discriminator(_kind),
-]
+if TYPE_CHECKING:
+    Simulation = BuiltInBox | BoxOnDisk | PublicBox
+else:
+    Simulation = one_of(BuiltInBox, snapshot=BoxOnDisk, groups=BoxOnDisk, download=PublicBox)
 
 
 class Cluster(Settings):
@@ -80,11 +71,13 @@ class Config(Settings):
         }
     )
     local: Local = Field(default_factory=lambda: Local.model_validate({}))
+    multifield: Multifield = Field(default_factory=lambda: Multifield.model_validate({}))
 
     @model_validator(mode="after")
     def _files_exist(self) -> Self:
         if self.archived:
             return self
+        self.multifield.require_files()
         if self.catalog == "mock" and self.redshifts not in (None, "kt2017"):
             raise ValueError(
                 "redshifts: a mock catalogue takes only kt2017; set catalog to use a real parent"
@@ -157,7 +150,7 @@ def load_config(settings: Mapping[str, Any]) -> Config:
         # A fault that models inherit is reported once, where it was first met.
         faults: dict[object, str] = {}
         for fault in error.errors():
-            place = [str(part) for part in fault["loc"] if part not in KINDS]
+            place = [str(part) for part in fault["loc"] if not str(part).startswith("<")]
             cause = fault["msg"].removeprefix("Value error, ")
             if fault["type"] == "extra_forbidden":
                 cause = "unknown key"

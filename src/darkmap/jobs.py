@@ -20,7 +20,7 @@ def run_job(stage: Callable[..., None], job: Any) -> None:
     """Call `stage` with the job's named inputs, outputs and params, converted to its annotations.
 
     The param `settings` may hold several. An input that is an empty list is left at the stage's default.
-    A stage that takes `provenance` gets it.
+    An input without a name is only waited for. A stage that takes `provenance` gets it.
     """
     os.environ["OMP_NUM_THREADS"] = str(job.threads)
     terminal, file = logging.StreamHandler(), logging.FileHandler(job.log[0], "w", "utf-8")

@@ -25,7 +25,7 @@ def linear():
 
 def train(checkpoints, settings, batches=batch_at, validation=lambda: [batch_at(10**6)]):
     learner = Learner(linear, keras.losses.mean_squared_error, settings, 0)
-    return learner.network, fit(learner, batches, validation, checkpoints)
+    return learner.network, fit(learner, batches, lambda: learner.evaluate(validation()), checkpoints)
 
 
 def test_the_triangle_is_the_papers_equation_13():

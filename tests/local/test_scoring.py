@@ -4,6 +4,7 @@ from scipy.stats import ks_2samp, sem
 
 from darkmap.fields.cubes import smooth, voxel_radii
 from darkmap.io.store import Stored, read_document
+from darkmap.learn.tally import Tally
 from darkmap.local.accuracy import Accuracy
 from darkmap.local.baseline import score_baselines
 from darkmap.local.correlation import correlation_ks
@@ -12,7 +13,6 @@ from darkmap.local.rescaling import Rescaling
 from darkmap.local.scoring import Scorer
 from darkmap.local.settings import Scope
 from darkmap.local.systematics import shifts
-from darkmap.local.tally import Tally
 from darkmap.local.targets import COVERED, judge
 
 

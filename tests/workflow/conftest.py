@@ -61,7 +61,8 @@ class Installed:
     def pending(self, *args, **options):
         """Return the rules that a dry run lists, the target apart."""
         return set(re.findall(r"^(?:local)?rule (\w+):", self.run(*args, "--dry-run", **options), re.M)) - {
-            "local"
+            "local",
+            "multifield",
         }
 
     @property
@@ -75,6 +76,11 @@ def package(tmp_path_factory):
     options = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", site]
     subprocess.run([sys.executable, "-m", "pip", "install", *options, ROOT], check=True)
     return site / "darkmap"
+
+
+@pytest.fixture(scope="session")
+def installed():
+    return Installed
 
 
 @pytest.fixture

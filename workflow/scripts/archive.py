@@ -1,4 +1,4 @@
 from darkmap.jobs import run_job
-from darkmap.local.archive import write_archive
+from darkmap.report.archive import write_archive
 
 run_job(write_archive, snakemake)

@@ -43,3 +43,24 @@ CATALOG_TITLES = {
     "cf4": "Cosmicflows-4 (Tully et al. 2023)",
     "kt2017": "Kourkchi & Tully (2017)",
 }
+
+
+def cmd_maps(field: str, suite: str, subset: str) -> str:
+    """Return the name of a field's file in the CAMELS Multifield Dataset."""
+    return f"Maps_{field}_{suite}_{subset}_z=0.00.npy"
+
+
+def cmd_labels(suite: str, subset: str) -> str:
+    """Return the name of the file of those maps' parameters."""
+    return f"params_{subset}_{suite}.txt"
+
+
+# In the order of CAMELS' files, with their ranges. The paper lists the middle two the other way round.
+CAMELS_PARAMETERS = {
+    "Omega_m": (0.1, 0.5),
+    "sigma_8": (0.6, 1.0),
+    "A_SN1": (0.25, 4.0),
+    "A_AGN1": (0.25, 4.0),
+    "A_SN2": (0.5, 2.0),
+    "A_AGN2": (0.5, 2.0),
+}

@@ -77,7 +77,7 @@ def open_snapshot(path: Path, *, length_unit: LengthUnit | None = None) -> Snaps
     first = first_chunk(path)
     with open_hdf5(first) as file:
         frame = read_frame(file, length_unit)
-        total = _total(file)
+        total = particle_total(file)
         paths = all_chunks(first, attribute(file, "Header/NumFilesPerSnapshot", default=1))
         name = attribute(file, "Header/SimulationName", default=str(first.resolve().parent))
         particle_mass = attribute(file, "Header/MassTable", default=(0, 0))[1] * units.mass_unit(file)
@@ -86,7 +86,7 @@ def open_snapshot(path: Path, *, length_unit: LengthUnit | None = None) -> Snaps
     counts, contents, mass_unit, motion = [], [], None, list(VELOCITIES)
     for chunk in paths:
         with open_hdf5(chunk) as file:
-            found = read_frame(file, length_unit).identity() | {"a particle total": _total(file)}
+            found = read_frame(file, length_unit).identity() | {"a particle total": particle_total(file)}
             require_same(chunk, found, first, frame.identity() | {"a particle total": total})
             counts.append(int(attribute(file, "Header/NumPart_ThisFile")[1]))
             contents.append(first_rows(file, COORDINATES, counts[-1]))
@@ -99,14 +99,15 @@ def open_snapshot(path: Path, *, length_unit: LengthUnit | None = None) -> Snaps
     return Snapshot(name, frame, paths, counts, mass_unit, particle_mass, next(iter(motion), None))
 
 
-def _total(file: h5py.File) -> int:
+def particle_total(file: h5py.File, kind: int = 1) -> int:
+    """Return the particles of one type in the whole snapshot."""
     if "Header" in file and "NumPart_Total" not in file["Header"].attrs:
         raise InputError(
             f"{file.filename} has no NumPart_Total, so it is a cutout or a group catalogue. "
             "Name the snapshot of the whole box."
         )
-    low = int(attribute(file, "Header/NumPart_Total")[1])
-    high = int(attribute(file, "Header/NumPart_Total_HighWord", default=(0, 0))[1])
+    low = int(attribute(file, "Header/NumPart_Total")[kind])
+    high = int(attribute(file, "Header/NumPart_Total_HighWord", default=[0] * 6)[kind])
     # A signed low word has overflowed if it is negative; a 64-bit one may hold the whole count.
     return low if low >= 2**32 else low % 2**32 + (high << 32)
 

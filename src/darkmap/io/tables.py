@@ -44,7 +44,7 @@ def read_numbers(path: Path, names: Collection[str]) -> pd.DataFrame:
     if table.columns.has_duplicates:
         name = table.columns[table.columns.duplicated()][0]
         raise InputError(f"{path} has more than one column named {name}. Rename or remove all but one.")
-    return _to_numbers(path, table)
+    return to_numbers(path, table)
 
 
 def _read(path: Path, names: Collection[str]) -> pd.DataFrame:
@@ -117,7 +117,8 @@ def _plain(name: str) -> str:
     return name.strip().lower()
 
 
-def _to_numbers(path: Path, table: pd.DataFrame) -> pd.DataFrame:
+def to_numbers(path: Path, table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table's text as floats, or name the first cell that is none."""
     text = {
         name: column.astype(str).fillna("").str.strip().str.replace("\N{MINUS SIGN}", "-")
         for name, column in table.items()

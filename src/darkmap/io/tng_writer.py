@@ -1,6 +1,6 @@
 """Writing a box at z = 0 as chunked HDF5 in the layout and units of IllustrisTNG."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 
 from darkmap.io.groups import B_BAND, STARS, Subhaloes
+from darkmap.io.particles import GAS, TYPES, Particles, Species
 from darkmap.io.units import GADGET_MASS, MPC_IN_CM, Frame
 
 KPC = 1e3  # in one Mpc
@@ -36,6 +37,33 @@ def write_snapshot(
             file["PartType1/Coordinates"] = positions[rows] * KPC
             file["PartType1/Velocities"] = velocities[rows]
             file["PartType1/ParticleIDs"] = np.arange(rows.start, rows.stop, dtype=np.uint64)
+
+
+def write_species(
+    path: Path, name: str, frame: Frame, mass: float, species: Mapping[Species, Particles]
+) -> None:
+    """Write one file in the layout of CAMELS. `mass` is the dark matter's; the rest is as `read_particles` gives it."""
+    counts = np.zeros(6, np.uint32)
+    stored = {
+        "position": ("Coordinates", KPC),
+        "velocity": ("Velocities", 1),
+        "mass": ("Masses", 1 / GADGET_MASS),
+    }
+    stored |= {key: (dataset, 1) for key, dataset in GAS.items()} | {
+        "density": ("Density", 1 / GADGET_MASS / KPC**3)
+    }
+    with _chunk_file(path, name, frame) as file:
+        for kind, particles in species.items():
+            counts[TYPES[kind]] = len(particles["position"])
+            for key, values in particles.items() if counts[TYPES[kind]] else ():
+                dataset, factor = stored[key]
+                file[f"PartType{TYPES[kind]}/{dataset}"] = (values * factor).astype(np.float32)
+        file["Header"].attrs.update(
+            NumFilesPerSnapshot=np.int32(1),
+            NumPart_ThisFile=counts,
+            NumPart_Total=counts,
+            MassTable=np.eye(6)[1] * mass / GADGET_MASS,
+        )
 
 
 def write_groups(folder: Path, name: str, subhaloes: Subhaloes, chunks: int) -> None:

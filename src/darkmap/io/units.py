@@ -10,6 +10,7 @@ from darkmap.io.chunks import attribute
 from darkmap.io.settings import LengthUnit
 
 MPC_IN_CM = 3.085678e24
+SOLAR_MASS_IN_G = 1.989e33
 GADGET_MASS = 1e10  # Msun/h
 GEV_PER_CM3 = 1.115416e57 / MPC_IN_CM**3  # in one Msun/Mpc^3
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from darkmap.errors import InputError
 from darkmap.io.provenance import Provenance
@@ -19,6 +19,11 @@ class Checkpoints:
         identity = json.dumps([provenance["settings"], list(provenance["inputs"].values())], sort_keys=True)
         self.folder = parent / hashlib.sha256(identity.encode()).hexdigest()[:16]
         self.provenance = provenance
+
+    @classmethod
+    def beside(cls, model: Path, provenance: Provenance) -> Self:
+        """Keep the state outside a model's folder, which Snakemake deletes before it retries a job."""
+        return cls(model.parent / ".unfinished" / model.name, provenance)
 
     def has(self, name: str) -> bool:
         """Return whether `name` was saved."""

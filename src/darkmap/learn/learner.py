@@ -38,7 +38,13 @@ class Learner:
             with self.replicas.scope():
                 self.network = build()
                 kind = Muon if settings.optimizer == "muon" else keras.optimizers.Adam
-                rule = kind(settings.learning_rate, epsilon=1e-7, global_clipnorm=settings.clip_norm)
+                rule = kind(
+                    settings.learning_rate,
+                    settings.momentum,
+                    epsilon=1e-7,
+                    weight_decay=settings.weight_decay or None,
+                    global_clipnorm=settings.clip_norm,
+                )
                 optimizer = keras.optimizers.LossScaleOptimizer(rule) if policy == "mixed_float16" else rule
                 xla = not on_tensorflow_cpu() and not self.replicas.strategy
                 self.network.compile(optimizer, loss, jit_compile=xla, auto_scale_loss=False)

@@ -17,11 +17,14 @@ def shared_by(batch_size: int, devices: int) -> int:
 class Training(Settings):
     """The optimiser, its learning rate, and how long it runs."""
 
-    epochs: int = Field(10, ge=1)
+    epochs: int = Field(5, ge=1)
     """The validation loss is measured after each."""
-    steps_per_epoch: int = Field(130, ge=1)
+    steps_per_epoch: int = Field(140, ge=1)
     batch_size: int = Field(1, ge=1, le=4096)
     optimizer: Literal["muon", "adam"] = "muon"
+    momentum: float = Field(0.9, ge=0, lt=1)
+    weight_decay: float = Field(0.0, ge=0, le=1)
+    """Decoupled, as in AdamW."""
     schedule: Literal["cosine", "constant", "triangular"] = "cosine"
     learning_rate: float = Field(8e-3, gt=0, le=1)
     """The constant rate, or the highest."""

@@ -4,7 +4,7 @@ import logging
 import math
 import signal
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 
@@ -22,6 +22,10 @@ SAVE_INTERVAL = 600.0  # seconds of work that a kill can cost within an epoch
 log = logging.getLogger(__name__)
 
 
+class DivergedError(InputError):
+    """The loss is no longer finite."""
+
+
 @dataclass
 class Position:
     """How far a training has come."""
@@ -35,10 +39,10 @@ class Position:
 def fit(
     learner: Learner,
     batch_at: Callable[[int], Batch],
-    validation: Callable[[], Iterable[Batch]],
+    validation: Callable[[], float],
     checkpoints: Checkpoints,
 ) -> list[dict[str, float]]:
-    """Train, or resume, and return a row of history for each epoch.
+    """Train, or resume, and return a row of history for each epoch, with the loss that `validation` gives.
 
     `checkpoints` then holds the weights named min_validation, min_training and last. On SIGTERM, which
     Slurm sends at the time limit, the state is saved after the current step and the process exits.
@@ -55,7 +59,9 @@ def fit(
             position.step += 1
             position.seconds += time.monotonic() - clock
             if not math.isfinite(position.loss_sum):
-                raise InputError(f"The loss diverged at step {position.step}. Lower training.learning_rate.")
+                raise DivergedError(
+                    f"The loss diverged at step {position.step}. Lower training.learning_rate."
+                )
             epoch_ended = position.step % settings.steps_per_epoch == 0
             if epoch_ended:
                 _end_epoch(learner, validation, position, checkpoints)
@@ -98,12 +104,12 @@ def _deferred(number: signal.Signals) -> Iterator[list[int]]:
 
 
 def _end_epoch(
-    learner: Learner, validation: Callable[[], Iterable[Batch]], position: Position, checkpoints: Checkpoints
+    learner: Learner, validation: Callable[[], float], position: Position, checkpoints: Checkpoints
 ) -> None:
     row = {
         "epoch": len(position.history) + 1,
         "training_loss": position.loss_sum / learner.settings.steps_per_epoch,
-        "validation_loss": learner.evaluate(validation()),
+        "validation_loss": validation(),
         "seconds": position.seconds,
     }
     for kind in ("training", "validation"):

@@ -6,8 +6,8 @@ import numpy as np
 
 from darkmap.fields.cubes import smooth, voxel_positions
 from darkmap.fields.spectra import SphereSpectra
+from darkmap.learn.tally import Sums, Tally
 from darkmap.local.settings import Scope
-from darkmap.local.tally import Sums, Tally
 from darkmap.local.zones import Zones, zone_names
 
 SMOOTHING = 2.0  # Mpc/h, the standard deviation of a Gaussian

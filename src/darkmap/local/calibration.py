@@ -6,10 +6,10 @@ import numpy as np
 
 from darkmap.fields.cubes import gather, sphere_weights, voxel_positions
 from darkmap.fields.shells import column_densities, sight_lines
+from darkmap.learn.tally import Sums, Tally
 from darkmap.local.accuracy import Accuracy
 from darkmap.local.intervals import LEVELS, share_covered
 from darkmap.local.settings import Scope
-from darkmap.local.tally import Sums, Tally
 from darkmap.local.zones import SHELLS, Zones
 
 SPHERE_RADIUS = 2.0  # Mpc/h

@@ -18,11 +18,11 @@ from darkmap.fields.gravity import HUBBLE, relative_flow
 from darkmap.io.catalog import read_catalog
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
+from darkmap.learn.tally import Sums, Tally
 from darkmap.local.model import TrainedModel
 from darkmap.local.placement import LOG_PER_MAGNITUDE, Placer
 from darkmap.local.predictor import Prediction
 from darkmap.local.sightings import Sightings, modulus
-from darkmap.local.tally import Sums, Tally
 from darkmap.seeds import stream
 
 FOLDS = 5

@@ -9,7 +9,8 @@ from darkmap.local.intervals import LEVELS, describe_coverage
 from darkmap.report.tables import escape, write_csv, write_latex
 
 UNIT = 1e12  # Msun/h
-HEADER = ["Group", "Distance", "Radius", "Expected mass", *(f"{level}%" for level in LEVELS), "Truth"]
+BLURRED = "The mean map blurs a compact group, so quote the samples' median."
+HEADER = ["Group", "Distance", "Radius", "Mean map", "Median", *(f"{level}%" for level in LEVELS), "Truth"]
 
 
 def mass_cells(row: Mapping[str, Any]) -> list[str]:
@@ -20,7 +21,13 @@ def mass_cells(row: Mapping[str, Any]) -> list[str]:
 
     spans = (filter(None, (mass(f"mass_lower_{level}"), mass(f"mass_upper_{level}"))) for level in LEVELS)
     place = [row["group"], f"{row['distance']:.1f}", f"{row['radius']:g}"]
-    return [*place, mass("mass"), *map(" to ".join, spans), *[mass("true_mass")] * ("true_mass" in row)]
+    return [
+        *place,
+        mass("mass"),
+        mass("mass_median"),
+        *map(" to ".join, spans),
+        *[mass("true_mass")] * ("true_mass" in row),
+    ]
 
 
 def write_masses_table(*, masses: Path, csv: Path, latex: Path) -> None:
@@ -30,6 +37,7 @@ def write_masses_table(*, masses: Path, csv: Path, latex: Path) -> None:
     beside = {f"coverage_{level}": coverage[f"{level}_spheres"] for level in LEVELS if coverage}
     write_csv(csv, [row | beside for row in found["groups"]], found.provenance)
     caption = r"The mass of all matter in spheres, in $10^{12}\,M_\odot/h$. Lengths are in Mpc/$h$. "
+    caption += f"{BLURRED} "
     cells = [[escape(cell) for cell in mass_cells(row)] for row in found["groups"]]
     header = [escape(name) for name in HEADER[: len(cells[0])]]
     write_latex(

@@ -5,7 +5,7 @@ from typing import Any
 
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import read_document, write_document
-from darkmap.local.model_files import CARD
+from darkmap.learn.model_files import CARD
 from darkmap.local.systematics import systematics
 from darkmap.local.targets import judge
 

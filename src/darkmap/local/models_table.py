@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from darkmap.io.store import Stored, read_document
-from darkmap.local.model_files import CARD
+from darkmap.learn.model_files import CARD
 from darkmap.local.settings import Model
 from darkmap.report.tables import escape, write_csv, write_latex
 

@@ -11,11 +11,11 @@ from darkmap.fields.cubes import voxel_radii
 from darkmap.fields.gravity import HUBBLE
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
+from darkmap.learn.tally import Sums, Tally
 from darkmap.local.accuracy import Accuracy
 from darkmap.local.mocks import Mocks
 from darkmap.local.model import TrainedModel
 from darkmap.local.sightings import Sightings
-from darkmap.local.tally import Sums, Tally
 from darkmap.progress import progress
 
 CUBES = 48

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
+from darkmap.fields.cubes import smooth
 from darkmap.learn.backend import keras
 from darkmap.learn.devices import gpus, on_tensorflow_cpu
 from darkmap.local.channels import Channels
 from darkmap.local.networks import decode, trunk_of
 from darkmap.local.noise import draw_noise
 from darkmap.local.placement import Placed
+from darkmap.local.settings import FEWEST_SAMPLES
 from darkmap.local.sightings import Sightings
 from darkmap.threads import prefetched
 
-SPREAD = 1.08  # of the noise. As trained, intervals cover 3 to 6 points too little of validation cubes
+SPREAD = 1.04  # of the noise. As trained, intervals hold too few of the validation cubes' spheres
+CENTRING = 2.0  # Mpc/h
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,23 @@ class Predictor:
     def samples(
         self, prediction: Prediction, generators: Iterable[np.random.Generator]
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield a sample of the density and the flow for each random generator."""
+        """Yield a sample of the density and the flow for each random generator.
+
+        The mean map and the average of the first `FEWEST_SAMPLES` estimate the same thing, and err in opposite
+        ways in rich clusters. So all densities get one smooth factor, which moves them halfway to that map.
+        """
+        drawn = self._drawn(prediction, generators)
+        first, sigma = (
+            list(islice(drawn, FEWEST_SAMPLES)),
+            CENTRING * self.method.cube.cells / self.channels.side,
+        )
+        average = np.mean([density for density, _ in first], axis=0)
+        factor = np.sqrt(smooth(prediction.density, sigma) / smooth(average, sigma))
+        return ((factor * density, flow) for density, flow in chain(first, drawn))
+
+    def _drawn(
+        self, prediction: Prediction, generators: Iterable[np.random.Generator]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         assert self.generator and prediction.placed
         for rng in generators:
             noise = draw_noise(prediction.placed, self.method.cube.cells, self.channels.side, rng, SPREAD)

@@ -35,6 +35,6 @@ MODELS: dict[str, dict[str, Any]] = {
         "checkpoint": "min_validation",
         "inputs": {"velocity_unit": 1000},
         "network": {"width": 8},
-        "training": {"epochs": 10, "steps_per_epoch": 120, "batch_size": 2, "learning_rate": 4e-3},
+        "training": {"epochs": 5, "steps_per_epoch": 150, "batch_size": 2, "learning_rate": 4e-3},
     },
 }

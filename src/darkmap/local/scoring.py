@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from darkmap.learn.tally import Sums, Tally
 from darkmap.local.accuracy import Accuracy
 from darkmap.local.correlation import KS_RANGES, correlation_ks, correlations
-from darkmap.local.tally import Sums, Tally
 
 LOG_EDGES = np.linspace(-2.5, 3.5, 61)  # of the histograms in log10(density)
 FINE_BINS, FINE_RANGE = 4000, (-4.0, 4.0)  # from which the deciles are assembled

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from darkmap.learn.settings import Checkpoint, Training
 from darkmap.local.recipes import MODELS, RECIPES
-from darkmap.settings import Name, Settings, merge
+from darkmap.settings import Name, Settings, expand_models
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
@@ -220,7 +220,7 @@ class Local(Settings):
     realizations: int = Field(1000, ge=2)
     """Draws of the distance moduli, for the fiducial model."""
     realization_jobs: int = Field(1, ge=1)
-    range_test_steps: int = Field(150, ge=10)
+    range_test_steps: int = Field(80, ge=10)
     """Mini-batches of the learning-rate range test."""
     figures: Figures = Figures()
     archived_networks: tuple[Name, ...] | None = None
@@ -229,24 +229,10 @@ class Local(Settings):
     @model_validator(mode="before")
     @classmethod
     def _expand_models(cls, data: Any) -> Any:
-        """Lay each model's own keys over its recipe, or over the model that it is like."""
         if not isinstance(data, Mapping) or not isinstance(models := data.get("models", MODELS), Mapping):
             return data
         shared = {key: data[key] for key in ("cube", "splits") if key in data}
-        expanded: dict[str, Any] = {}
-        for name, own in models.items():
-            if not isinstance(own, Mapping):
-                if own is not None:  # null removes a model
-                    expanded[name] = own
-            elif own.get("like") is None:
-                expanded[name] = merge(RECIPES.get(str(own.get("recipe")), {}), shared, own)
-            elif not isinstance(base := expanded.get(str(own["like"])), Mapping):
-                raise ValueError(f"models.{name}.like must name a model listed above it")
-            elif own.get("recipe", base.get("recipe", "survey")) != base.get("recipe", "survey"):
-                raise ValueError(f"models.{name} sets both like and another recipe; keep one")
-            else:
-                expanded[name] = merge(base, own)
-        return {**data, "models": expanded}
+        return {**data, "models": expand_models(models, RECIPES, shared, "survey")}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -13,6 +13,7 @@ from darkmap.io.provenance import Provenance, checksum
 from darkmap.io.store import write_document
 from darkmap.learn.checkpoints import Checkpoints
 from darkmap.learn.learner import Learner
+from darkmap.learn.model_files import CARD, WEIGHTS
 from darkmap.learn.settings import Checkpoint
 from darkmap.learn.training import fit, range_test
 from darkmap.local.batches import Batches
@@ -21,7 +22,6 @@ from darkmap.local.evaluation import validation_coverage
 from darkmap.local.guard import mock_ranges
 from darkmap.local.losses import losses_of
 from darkmap.local.mocks import Mocks
-from darkmap.local.model_files import CARD, WEIGHTS
 from darkmap.local.networks import build_network, list_layers
 from darkmap.local.predictor import Predictor
 from darkmap.local.settings import Method
@@ -45,15 +45,11 @@ def train_model(
     learning, checking = (Batches(files, method, observing, seed) for files in (train, validation))
     provenance = provenance | {"catalog": catalog, "simulation": learning.mocks.simulation}
 
-    # Snakemake deletes a job's outputs before it retries, so the state is kept beside them.
-    checkpoints = Checkpoints(output.parent / ".unfinished" / output.name, provenance)
-    learner = _learner(learning)
-    history = fit(learner, learning.drawn, checking.fixed, checkpoints)
+    checkpoints = Checkpoints.beside(output, provenance)
+    history = _fit(learning, checking, checkpoints)
 
-    del learner
-    network = build_network(
-        method, learning.channels.shapes
-    )  # in float32 on one device, and without the optimiser's state
+    # This copy is in float32, on one device, and without the optimiser's state.
+    network = build_network(method, learning.channels.shapes)
     with atomic(output) as draft:
         (draft / "checkpoints").mkdir(parents=True)
         ks, predictor = {}, Predictor(network, checking.channels)
@@ -107,6 +103,11 @@ def scan_learning_rates(
     write_document(
         output, content, provenance | {"catalog": catalog, "simulation": learning.mocks.simulation}
     )
+
+
+def _fit(learning: Batches, checking: Batches, checkpoints: Checkpoints) -> list[dict[str, float]]:
+    learner = _learner(learning)
+    return fit(learner, learning.drawn, lambda: learner.evaluate(checking.fixed()), checkpoints)
 
 
 def _learner(split: Batches) -> Learner:

@@ -7,7 +7,7 @@ from typing import Any
 from darkmap.io.atomic import atomic
 from darkmap.io.store import read_document
 from darkmap.local.intervals import KINDS, LEVELS
-from darkmap.local.masses_table import HEADER, mass_cells
+from darkmap.local.masses_table import BLURRED, HEADER, mass_cells
 from darkmap.report.credit import credit
 from darkmap.report.tables import escape_markdown, markdown_table
 
@@ -40,7 +40,7 @@ def write_validation_page(*, metrics: Path, output: Path) -> None:
         *_nulls(checks["nulls"]),
         *_cross_validation(checks["cross_validation"]),
         "## Masses",
-        "Of all matter in spheres, in 1e12 Msun/h. Lengths are in Mpc/h.",
+        f"Of all matter in spheres, in 1e12 Msun/h. Lengths are in Mpc/h. {BLURRED}",
         markdown_table(HEADER[: len((rows := list(map(mass_cells, found["groups"])))[0])], rows),
     ]
     with atomic(output) as draft:
@@ -156,6 +156,8 @@ def _cross_validation(trial: Scores) -> Iterator[str]:
     yield "## Withheld distances"
     yield (
         f"On the catalogue itself: {trial['moduli']:,} moduli in {trial['groups']:,} groups and "
-        f"{trial['folds']} folds. Errors come from leaving out each twelfth of the sky."
+        f"{trial['folds']} folds. Errors come from leaving out each twelfth of the sky. The members of a "
+        "group share the error of its redshift. The groups' chi-squared allows for that, and so is the one that "
+        "compares flows; that of the moduli counts a cluster's one error once for each member."
     )
     yield markdown_table(["Flow", *(title for title, _ in columns.values())], rows)

@@ -33,7 +33,7 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], provenance: Provena
     The whole provenance goes in a JSON file of the same stem, so that equal results give equal tables.
     """
     write_document(path.with_suffix(".json"), {}, provenance)
-    origin = {key: provenance[key] for key in ("catalog", "simulation")}
+    origin: dict[str, Any] = {key: provenance[key] for key in ("catalog", "simulation") if key in provenance}
     columns = [*dict.fromkeys(key for row in rows for key in row if key not in origin), *origin]
     with atomic(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, columns)
@@ -41,10 +41,14 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], provenance: Provena
         writer.writerows({key: _cell(value) for key, value in {**origin, **row}.items()} for row in rows)
 
 
+def inert(text: str) -> str:
+    """Return text that a spreadsheet does not run as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        # A spreadsheet would run text that starts like a formula.
-        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        return inert(value)
     return value if value is None or isinstance(value, int) else f"{value:.4g}"
 
 

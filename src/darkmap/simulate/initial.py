@@ -10,15 +10,21 @@ from darkmap.simulate.cosmology import growth, growth_momentum
 
 
 def linear_modes(
-    power: Callable[[np.ndarray], np.ndarray], cells: int, box: float, rng: np.random.Generator
+    power: Callable[[np.ndarray], np.ndarray],
+    cells: int,
+    box: float,
+    rng: np.random.Generator,
+    *,
+    fixed: bool = True,
 ) -> np.ndarray:
-    """Return the real FFT of a density contrast with random phases and exactly the given power.
+    """Return the real FFT of a density contrast with random phases and the given power.
 
-    Fixed amplitudes keep small boxes alike, so that training and test boxes differ less by chance.
+    `fixed` amplitudes keep small boxes alike, so that training and test boxes differ less by chance.
+    Otherwise the field is Gaussian.
     """
     modes = to_modes(rng.standard_normal((cells,) * 3, dtype=np.float32))
     k = np.sqrt(squared_wavenumbers(cells, box))
-    modes *= np.sqrt(power(k) / box**3) * cells**3 / np.abs(modes)
+    modes *= np.sqrt(power(k) / box**3) * cells**3 / (np.abs(modes) if fixed else cells**1.5)
     modes[0, 0, 0] = 0
     if cells % 2 == 0:  # a Nyquist mode has no gradient
         modes[cells // 2] = modes[:, cells // 2] = modes[:, :, cells // 2] = 0

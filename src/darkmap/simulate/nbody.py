@@ -7,7 +7,19 @@ from darkmap.fields.assignment import deposit, straddle, wrap
 from darkmap.fields.spectra import squared_wavenumbers, to_field, to_modes, wavevectors
 from darkmap.progress import progress
 from darkmap.simulate.cosmology import growth, growth_momentum
+from darkmap.simulate.initial import second_order_start
 from darkmap.threads import over_items
+
+START = 0.05  # scale factor
+
+
+def run_to_present(
+    modes: np.ndarray, box: float, mesh: int, steps: int, omega_m: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the positions and velocities at z = 0 of particles that start from a linear field."""
+    positions, momenta = second_order_start(modes, box, START, omega_m)
+    evolve(positions, momenta, box, mesh=mesh, times=np.linspace(START, 1, steps + 1), omega_m=omega_m)
+    return positions, 100 * momenta
 
 
 def evolve(

@@ -1,6 +1,6 @@
 """Settings of a built-in box."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -64,3 +64,25 @@ class Universe(Settings):
         if self.box / self.particles > COARSEST_SPACING:
             raise ValueError(f"particles must be at least box / {COARSEST_SPACING} to host the galaxies")
         return self
+
+
+Flavour = Literal["thermal", "jets", "none"]
+
+
+class Hypercube(Settings):
+    """Small boxes that differ in their phases, cosmology and feedback, as those of CAMELS do."""
+
+    flavour: Flavour = "thermal"
+    """The stand-in for hydrodynamics. With none, there is only dark matter."""
+    simulations: int = Field(300, ge=1, le=100_000)
+    seed: int = Field(1, ge=0)
+    """Of the parameters and phases. Suites with the same seed are twins."""
+    box: float = Field(25.0, ge=5, le=1000)
+    particles: int = Field(64, ge=16, le=512)
+    steps: int = Field(10, ge=1, le=1000)
+
+    @property
+    def title(self) -> str:
+        """What figures and products call the suite."""
+        gas = "N-body" if self.flavour == "none" else f"{self.flavour} stand-in for hydrodynamics"
+        return f"darkmap built-in suite ({gas}, {self.particles}^3 particles)"

@@ -13,11 +13,10 @@ from darkmap.seeds import stream
 from darkmap.simulate.cosmology import matter_power
 from darkmap.simulate.galaxies import populate
 from darkmap.simulate.haloes import friends_of_friends
-from darkmap.simulate.initial import linear_modes, second_order_start
-from darkmap.simulate.nbody import evolve
+from darkmap.simulate.initial import linear_modes
+from darkmap.simulate.nbody import run_to_present
 from darkmap.simulate.settings import Universe
 
-START = 0.05  # scale factor
 LINKING_LENGTH = 0.2  # in particle spacings
 SMALLEST_HALO = 12  # particles
 
@@ -28,11 +27,9 @@ def run_nbody(universe: Universe) -> tuple[np.ndarray, np.ndarray]:
     """Return the particles' positions and velocities at z = 0."""
     cosmology, box = universe.cosmology, universe.box
     modes = linear_modes(matter_power(cosmology), universe.particles, box, stream(universe.seed, "phases"))
-    positions, momenta = second_order_start(modes, box, START, cosmology.omega_m)
-    times = np.linspace(START, 1, universe.steps + 1)
-    mesh = universe.particles * universe.mesh_factor
-    evolve(positions, momenta, box, mesh=mesh, times=times, omega_m=cosmology.omega_m)
-    return positions, 100 * momenta
+    return run_to_present(
+        modes, box, universe.particles * universe.mesh_factor, universe.steps, cosmology.omega_m
+    )
 
 
 def simulate(*, universe: Universe, snapshot: Path, groups: Path) -> None:

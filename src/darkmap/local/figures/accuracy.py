@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from darkmap.io.store import read_document
-from darkmap.local.figures.bands import K_LABEL, draw_by_zone, draw_with_error
+from darkmap.local.figures.bands import draw_by_zone, draw_with_error, wavenumber_axis
 from darkmap.report.style import PAGE, figure
 
 
@@ -27,10 +27,10 @@ def draw_accuracy(*, scores: list[Path], titles: list[str], nulls: Path, outputs
             shuffled["k"], np.array(shuffled["correlation"], float), "-", color="0.6", label="shuffled sky"
         )
         panels["r"].axhline(0.5, color="0.8", linewidth=0.5, zorder=0)
-        panels["r"].set(xscale="log", xlabel=K_LABEL, ylabel="$r(k)$ of the log density", ylim=(-0.1, 1))
-        panels["t"].set(
-            xscale="log", xlabel=K_LABEL, ylabel=r"$(P_{\rm map}\,/\,P_{\rm true})^{1/2}$", ylim=(0, 1.2)
-        )
+        for name in "rt":
+            wavenumber_axis(panels[name])
+        panels["r"].set(ylabel="$r(k)$ of the log density", ylim=(-0.1, 1))
+        panels["t"].set(ylabel=r"$(P_{\rm map}\,/\,P_{\rm true})^{1/2}$", ylim=(0, 1.2))
         panels["z"].set(ylabel=r"MSE of $\log_{10}\rho$, smoothed by 2 Mpc/$h$", ylim=(0, None))
         for name in "rt":
             panels[name].legend(loc="upper right")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from darkmap.io.store import read_document
-from darkmap.local.model_files import CARD
+from darkmap.learn.model_files import CARD
 from darkmap.report.style import PAGE, figure
 
 

@@ -5,9 +5,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
 
-K_LABEL = "$k$ [$h$/Mpc]"
 MARKERS = "osD^vP"
+
+
+def wavenumber_axis(axes: Axes) -> None:
+    """Make the horizontal axis a logarithmic one of k."""
+    axes.set(xscale="log", xlabel="$k$ [$h$/Mpc]")
+    axes.xaxis.set(
+        major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter()
+    )
 
 
 def with_error(scores: Mapping[str, Any], name: str) -> tuple[np.ndarray, np.ndarray]:

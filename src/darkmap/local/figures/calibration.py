@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from darkmap.io.store import read_document
-from darkmap.local.figures.bands import K_LABEL, draw_by_zone, draw_with_error
+from darkmap.local.figures.bands import draw_by_zone, draw_with_error, wavenumber_axis
 from darkmap.local.intervals import KINDS
 from darkmap.local.targets import COVERAGE_TOLERANCE, POWER_TOLERANCE
 from darkmap.report.style import PAGE, figure
@@ -36,7 +36,8 @@ def draw_calibration(*, scores: Path, outputs: list[Path]) -> None:
         )
         for name, label in {"sample": "Samples", "mean": "Mean map"}.items():
             draw_with_error(power, found["k"], found, f"{name}_power_ratio", label)
-        power.set(xscale="log", xlabel=K_LABEL, ylabel=r"$P\,/\,P_{\rm true}$", ylim=(0, 1.6))
+        wavenumber_axis(power)
+        power.set(ylabel=r"$P\,/\,P_{\rm true}$", ylim=(0, 1.6))
         power.legend(loc="lower left")
 
         edges = np.array(found["log_edges"])

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from darkmap.io.store import read_document
-from darkmap.local.model_files import CARD
+from darkmap.learn.model_files import CARD
 from darkmap.report.style import PAGE, figure
 
 

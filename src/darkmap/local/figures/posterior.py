@@ -21,7 +21,7 @@ def draw_posterior(*, density: Path, summary: Path, outputs: list[Path], truth: 
     )
     if truth:
         shown["Truth"] = read_cubes(truth)["DENSITY"]
-    with figure(outputs, PAGE, 2.8 if truth else 3.3, cubes.provenance) as page:
+    with figure(outputs, PAGE, 2.95 if truth else 3.55, cubes.provenance) as page:
         *panels, last = page.subplots(1, len(shown) + 1, sharex=True, sharey=True)
         for axes, (title, cube) in zip(panels, shown.items()):
             image = draw_density(axes, slab(cube, side, plane, THICKNESS), side, plane)

@@ -1,4 +1,4 @@
-"""Sums over test cubes, kept by region of the box, so that any statistic of them has a jackknife error."""
+"""Sums over test samples, kept by independent region, so that any statistic of them has a jackknife error."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -11,13 +11,13 @@ Sums = Mapping[str, np.ndarray]
 
 
 class Tally:
-    """Neighbouring cubes overlap, so whole regions are left out in turn."""
+    """Samples of one region or simulation are correlated, so whole ones are left out in turn."""
 
     def __init__(self) -> None:
         self.sums: dict[int, dict[str, np.ndarray]] = defaultdict(dict)
 
     def add(self, region: int, **values: ArrayLike) -> None:
-        """Add one cube's values."""
+        """Add one sample's values."""
         for name, value in values.items():
             self.sums[region][name] = self.sums[region].get(name, 0) + np.asarray(value, float)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from darkmap.io.atomic import atomic
-from darkmap.local.model_files import CARD, WEIGHTS
+from darkmap.learn.model_files import CARD, WEIGHTS
 
 CONFIG = "archive.yaml"
 

@@ -1,0 +1,56 @@
+"""Where CAMELS keeps its snapshots, and stacks of maps as its Multifield Dataset stores them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from darkmap.errors import InputError
+from darkmap.io.atomic import atomic
+
+NEW_SNAPSHOT, OLD_SNAPSHOT = "snapshot_090.hdf5", "snap_033.hdf5"  # at z = 0, since and before March 2024
+DESCRIPTION = "maps.json"  # beside maps that darkmap made
+
+
+def find_snapshot(suite: Path, simulation: str) -> Path:
+    """Return the z = 0 snapshot of a simulation such as LH_7, in any layout that CAMELS has had."""
+    subset = simulation.split("_")[0]
+    for folder in (suite, suite / subset, *sorted(suite.glob(f"L*n*/{subset}"))):
+        for name in (NEW_SNAPSHOT, OLD_SNAPSHOT, "snapdir_090"):
+            if (path := folder / simulation / name).exists():
+                return path
+    raise InputError(
+        f"{suite} has no {simulation}/{NEW_SNAPSHOT} or {OLD_SNAPSHOT}, directly or under {subset} or "
+        f"L25n256/{subset}. Fetch it, or remove its row from the labels."
+    )
+
+
+def open_maps(path: Path) -> np.ndarray:
+    """Map a .npy file of one square map or a stack of them into memory, with the shape (N, pixels, pixels)."""
+    try:
+        maps = np.lib.format.open_memmap(path, "r")
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path} is missing, cut short or no .npy file of numbers ({error}). "
+            "Fetch it again, or write it with numpy.save."
+        ) from error
+    if (
+        maps.ndim not in (2, 3)
+        or not maps.size
+        or maps.shape[-1] != maps.shape[-2]
+        or maps.dtype.kind not in "fiu"
+    ):
+        raise InputError(
+            f"{path} holds {maps.dtype} of shape {maps.shape}. Give real numbers of shape (N, pixels, pixels)."
+        )
+    return maps if maps.ndim == 3 else maps[None]
+
+
+def write_maps(path: Path, stacks: Iterable[np.ndarray], count: int) -> None:
+    """Write stacks that hold `count` maps in all as one file, while only one is in memory."""
+    with atomic(path) as draft, draft.open("wb") as file:
+        for stack in stacks:
+            if not file.tell():
+                header = {"descr": "<f4", "fortran_order": False, "shape": (count, *stack.shape[1:])}
+                np.lib.format.write_array_header_1_0(file, header)
+            file.write(np.ascontiguousarray(stack, "<f4").data)

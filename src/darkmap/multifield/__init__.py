@@ -1,0 +1,1 @@
+"""Cosmological parameters from maps of many fields (Villaescusa-Navarro et al. 2021)."""
