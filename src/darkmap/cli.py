@@ -230,7 +230,7 @@ def query(maps: Path, radius: float | None, output: Path | None, **asked: Any) -
             output,
         )
     _write_csv(answer, output)
-    kinds = ("voxels", "velocities") if radius is None else ("spheres",)
+    kinds = ("voxels", "velocities") if radius is None else ("spheres", "dense_spheres")
     click.echo(
         describe_coverage(found.coverage, *kinds)
         if found.samples

@@ -21,7 +21,15 @@ from darkmap.local.products import write_products
 from darkmap.local.query import Map
 from darkmap.local.settings import Sky
 
-KINDS = ("voxels", "spheres", "sky_pixels", "velocities", "decay_pixels", "annihilation_pixels")
+KINDS = (
+    "voxels",
+    "spheres",
+    "dense_spheres",
+    "sky_pixels",
+    "velocities",
+    "decay_pixels",
+    "annihilation_pixels",
+)
 COVERAGE = {"measured_on": "9 test cubes"} | {
     f"{level}_{kind}": level - 1.5 for level in (68, 95) for kind in KINDS
 }

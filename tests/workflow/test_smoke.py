@@ -89,7 +89,7 @@ def test_the_intervals_carry_their_measured_coverage(finished):
         header = fits.getheader(finished.results / f"maps/fiducial/{file}.fits", layer)
         assert header["COVERAGE"] == round(measured[f"coverage_68_{kind}"][0], 1)
     masses = pd.read_csv(finished.results / "tables/masses.csv")
-    assert (masses["coverage_95"] == round(measured["coverage_95_spheres"][0], 1)).all()
+    assert (masses["coverage_95"] == round([*filter(None, measured["coverage_95_spheres"])][-1], 1)).all()
     assert (masses["true_mass"] > 0).all()
     page = (finished.results / "validation.md").read_text()
     assert len(links := re.findall(r"\]\((.+?)\)", page)) == 2

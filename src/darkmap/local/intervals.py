@@ -31,11 +31,16 @@ def intervals(samples: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def headline_coverage(results: Mapping[str, Any], cubes: str) -> dict[str, Any]:
-    """Return the coverage over all zones of a calibration's results, under names such as 68_voxels."""
+    """Return the coverage over all zones of a calibration's results, under names such as 68_voxels.
+
+    Spheres about groups fare worse than most, so those of the densest zone that has any are given too.
+    """
     names = (name for name in results if name.startswith("coverage_") and not name.endswith("_error"))
-    return {"measured_on": cubes} | {
-        name.removeprefix("coverage_"): round(float(results[name][0]), 1) for name in names
-    }
+    found = {name.removeprefix("coverage_"): results[name][0] for name in names}
+    for level in LEVELS:
+        by_zone = np.array(results[f"coverage_{level}_spheres"], float)
+        found[f"{level}_dense_spheres"] = by_zone[np.isfinite(by_zone)][-1]
+    return {"measured_on": cubes} | {name: round(float(value), 1) for name, value in found.items()}
 
 
 def describe_coverage(coverage: Mapping[str, Any] | None, *kinds: str) -> str:

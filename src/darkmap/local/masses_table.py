@@ -34,12 +34,12 @@ def write_masses_table(*, masses: Path, csv: Path, latex: Path) -> None:
     """Write the masses with their intervals, and those intervals' measured coverage."""
     found = read_document(masses)
     coverage = found["coverage"] or {}
-    beside = {f"coverage_{level}": coverage[f"{level}_spheres"] for level in LEVELS if coverage}
+    beside = {f"coverage_{level}": coverage[f"{level}_dense_spheres"] for level in LEVELS if coverage}
     write_csv(csv, [row | beside for row in found["groups"]], found.provenance)
     caption = r"The mass of all matter in spheres, in $10^{12}\,M_\odot/h$. Lengths are in Mpc/$h$. "
     caption += f"{BLURRED} "
     cells = [[escape(cell) for cell in mass_cells(row)] for row in found["groups"]]
     header = [escape(name) for name in HEADER[: len(cells[0])]]
     write_latex(
-        latex, header, cells, caption + escape(describe_coverage(coverage, "spheres")), found.provenance
+        latex, header, cells, caption + escape(describe_coverage(coverage, "dense_spheres")), found.provenance
     )
