@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from darkmap.errors import InputError
-from darkmap.io.snapshot import _total, open_snapshot
+from darkmap.io.snapshot import open_snapshot, particle_total
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_totals_above_32_bits(tmp_path, low, high, total):
         file.create_group("Header").attrs.update(
             NumPart_Total=[low] * 6, NumPart_Total_HighWord=np.uint32([high] * 6)
         )
-        assert _total(file) == total
+        assert particle_total(file) == total
 
 
 def edit_header(path, **values):
