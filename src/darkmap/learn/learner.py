@@ -49,7 +49,8 @@ class Learner:
                 xla = not on_tensorflow_cpu() and not self.replicas.strategy
                 self.network.compile(optimizer, loss, jit_compile=xla, auto_scale_loss=False)
                 # Each output's loss has a tracker, whose variables replicas cannot create within a step.
-                self.network._compile_loss.build(self.network.output, self.network.output)
+                if isinstance(loss, Mapping):
+                    self.network._compile_loss.build(self.network.output, self.network.output)
                 optimizer.build(self.network.trainable_variables)
         finally:
             keras.config.set_dtype_policy(default)
