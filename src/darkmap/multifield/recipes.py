@@ -4,7 +4,7 @@ from typing import Any
 
 RECIPES: dict[str, dict[str, Any]] = {
     "calibrated": {
-        "training": {"epochs": 6, "steps_per_epoch": 150, "batch_size": 32, "learning_rate": 0.008}
+        "training": {"epochs": 6, "steps_per_epoch": 250, "batch_size": 32, "learning_rate": 0.008}
     },
     "paper": {
         "network": {"architecture": "paper", "width": 8, "dropout": 0.1},
