@@ -63,8 +63,9 @@ def test_predict_repeats_the_workflow_whatever_the_realizations_and_their_jobs(f
         fits.open(tmp_path / "density.fits") as one,
         fits.open(finished.results / "maps/fiducial/density.fits") as two,
     ):
-        np.testing.assert_allclose(one["LOG_STD"].data, two["LOG_STD"].data, rtol=1e-4)
-        np.testing.assert_allclose(one["UPPER_95"].data, two["UPPER_95"].data, rtol=1e-4)
+        # Another number of threads rounds the float32 logarithms differently.
+        np.testing.assert_allclose(one["LOG_STD"].data, two["LOG_STD"].data, rtol=1e-4, atol=5e-6)
+        np.testing.assert_allclose(one["UPPER_95"].data, two["UPPER_95"].data, rtol=1e-3)
         assert (one["UPPER_95"].data > one["LOWER_95"].data).all()
         assert one["LOG_STD"].data.mean() > 1e-4
         published = read_arrays(finished.results / "maps/fiducial/prediction.h5")["density"].T
