@@ -40,7 +40,8 @@ def parameter_scores(
             rms_width=width**2,
             bias=error,
             accuracy=100 * np.abs(width / mean),
-            rms_percent=(100 * error / truth) ** 2,
+            # Scaled to equal the accuracy where the errors are normal and the widths right.
+            real_accuracy=100 * np.sqrt(np.pi / 2) * np.abs(error / mean),
             coverage_68=100 * (np.abs(error) < width),
             coverage_95=100 * (np.abs(error) < 1.96 * width),
         )

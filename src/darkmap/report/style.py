@@ -9,8 +9,10 @@ from typing import Any
 
 import matplotlib
 from cycler import cycler
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from darkmap.io.atomic import atomic
 from darkmap.io.provenance import Provenance
@@ -62,3 +64,10 @@ def figure(outputs: Sequence[Path], width: float, height: float, provenance: Pro
             with atomic(path) as draft:
                 page.savefig(draft, metadata={"Title": credit(provenance), "Subject": json.dumps(provenance)})
             page.set_layout_engine("none")  # one layout serves every format
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """Label a logarithmic axis of a decade or two at 1, 2 and 5, in plain numbers."""
+    axis.set(
+        major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter()
+    )

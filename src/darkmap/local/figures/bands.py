@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullFormatter
+
+from darkmap.report.style import plain_log_ticks
 
 MARKERS = "osD^vP"
 
@@ -13,9 +14,7 @@ MARKERS = "osD^vP"
 def wavenumber_axis(axes: Axes) -> None:
     """Make the horizontal axis a logarithmic one of k."""
     axes.set(xscale="log", xlabel="$k$ [$h$/Mpc]")
-    axes.xaxis.set(
-        major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter()
-    )
+    plain_log_ticks(axes.xaxis)
 
 
 def with_error(scores: Mapping[str, Any], name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from darkmap.io.store import read_document
 from darkmap.multifield.figures.labels import symbol
-from darkmap.report.style import PAGE, figure
+from darkmap.report.style import PAGE, figure, plain_log_ticks
 
 MOST_PARAMETERS = 6
 STYLES: dict[str, dict[str, Any]] = {
@@ -36,15 +36,16 @@ def draw_accuracy(*, metrics: Path, outputs: list[Path]) -> None:
             for column, (name, model) in enumerate(models.items()):
                 if score := own[name].get(parameter):
                     baselines = (
-                        model["baselines"][kind][parameter]["rms_percent"]
+                        model["baselines"][kind][parameter]["real_accuracy"]
                         for kind in ("power_spectrum", "mean")
                     )
                     published = model["published_accuracy"].get(parameter)
-                    values[:, column] = (score["accuracy"], score["rms_percent"], *baselines, published)
+                    values[:, column] = (score["accuracy"], score["real_accuracy"], *baselines, published)
             for index, (row, (label, style)) in enumerate(zip(values, STYLES.items())):
                 axes.plot(
                     np.arange(len(row)) + 0.07 * (index - 2), row, linestyle="none", label=label, **style
                 )
             axes.set_xticks(range(len(models)), list(models), rotation=90 * (len(models) > 5))
-            axes.grid(axis="y", which="both", linewidth=0.3)
+            plain_log_ticks(axes.yaxis)
+            axes.grid(axis="y", linewidth=0.3)
         page.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(STYLES))

@@ -8,7 +8,7 @@ from scipy.special import erf
 from darkmap.io.store import read_document
 from darkmap.multifield.figures.labels import symbol
 from darkmap.report.credit import joined
-from darkmap.report.style import PAGE, figure
+from darkmap.report.style import PAGE, figure, plain_log_ticks
 
 
 def draw_trust(*, scores: list[Path], suites: list[str], field: str, outputs: list[Path]) -> None:
@@ -40,6 +40,7 @@ def draw_trust(*, scores: list[Path], suites: list[str], field: str, outputs: li
         coverage.set(xlabel="Stated coverage, per cent", ylabel="Real coverage, per cent")
         moments.set(xlabel=f"Mean of log {field}", ylabel=f"Variance of log {field}")
         distances.set(xlabel="Distance from the training maps", ylabel="Share of maps below", xscale="log")
+        plain_log_ticks(distances.xaxis)
         distances.set_visible(bool(distances.lines))
         for axes in (coverage, moments, distances):
             if axes.lines:
