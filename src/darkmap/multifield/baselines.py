@@ -29,9 +29,10 @@ def score_baselines(
     rows, rings, found = np.concatenate(splits), ring_means(maps.pixels), []
     blocks = list(maps.blocks(rows))
     for block in progress(blocks, "spectra", len(blocks)):
-        values, logs = maps.values(block), maps.logs(block, relative=relative)
-        means = np.log10(values.mean(axis=(1, 2), dtype=float) + np.equal(fields, "Mstar"))
-        found.append((means, log_spectra(over_mean(values), rings), log_spectra(logs, rings)))
+        values = maps.values(block)
+        means, contrast = maps.log_of(values.mean(axis=(1, 2), dtype=float)), over_mean(values)
+        logs = maps.log_of(contrast if relative else values)
+        found.append((means, log_spectra(contrast, rings), log_spectra(logs, rings)))
     means, spectra, of_logs = map(np.concatenate, zip(*found))
     spectra = spectra if relative else np.hstack([means, spectra])
     summaries = {"mean": means, "power_spectrum": spectra, "both_spectra": np.hstack([spectra, of_logs])}

@@ -50,11 +50,13 @@ class Stacks:
         return np.moveaxis(maps, 0, -1)
 
     def logs(self, rows: np.ndarray, *, relative: bool) -> np.ndarray:
-        """Return log10 of the maps, after adding 1 to the stars. If `relative`, each is first divided by its mean."""
+        """Return `log_of` the maps. If `relative`, each is first divided by its mean."""
         maps = self.values(rows)
-        if relative:
-            maps = over_mean(maps)
-        return np.log10(maps + np.array([field == SPARSE for field in self.files], np.float32))
+        return self.log_of(over_mean(maps) if relative else maps)
+
+    def log_of(self, values: np.ndarray) -> np.ndarray:
+        """Return log10 of values whose last axis is the field, after adding 1 to the stars."""
+        return np.log10(values + np.array([field == SPARSE for field in self.files], np.float32))
 
     def blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         """Yield the rows in runs of a size that suits memory."""

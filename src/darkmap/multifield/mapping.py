@@ -80,16 +80,18 @@ def gather_maps(
     *, parts: list[Path], labels: Path, name: str, subset: str, output: Path, provenance: Provenance
 ) -> None:
     """Join the parts into one file for each field, named as in the CAMELS Multifield Dataset."""
-    filled = [part for part in parts if read_arrays(part).values]
-    boxes = np.concatenate([read_arrays(part)["box"] for part in filled])
+    sides, fields = {}, list(FIELDS)
+    for part in parts:
+        if stored := read_arrays(part).values:  # with more jobs than simulations, some parts are empty
+            sides[part], fields = stored["box"], [field for field in fields if field in stored]
+    boxes = np.concatenate(list(sides.values()))
     if not np.allclose(boxes, boxes[0]):
         raise InputError(
             f"The boxes of {labels} are {boxes.min():g} to {boxes.max():g} Mpc/h wide. Give each size its own suite."
         )
-    fields = [field for field in FIELDS if all(field in read_arrays(part).values for part in filled)]
     with atomic(output) as draft:
         for field in fields:
-            stacks = (stack for part in filled for stack in read_arrays(part)[field])
+            stacks = (stack for part in sides for stack in read_arrays(part)[field])
             write_maps(draft / cmd_maps(field, name, subset), stacks, MAPS_PER_SIMULATION * len(boxes))
         shutil.copyfile(labels, draft / cmd_labels(name, subset))
         write_document(
