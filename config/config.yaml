@@ -30,7 +30,7 @@ local:
 # snakemake multifield. The suites are small N-body runs with two flavours of a stand-in for hydrodynamics.
 multifield:
   suites:
-    thermal: {flavour: thermal, simulations: 300, validation: 30, test: 40, jobs: 6}
+    thermal: {flavour: thermal, simulations: 560, validation: 100, test: 100, jobs: 8}
     jets: {flavour: jets, simulations: 30, seed: 2, validation: 0, test: 30}
     thermal_CV: {flavour: thermal, set: CV, simulations: 1}
     jets_CV: {flavour: jets, set: CV, simulations: 1}

@@ -9,7 +9,7 @@ Cost = tuple[float, float]
 
 def simulation(suite: BuiltInSuite) -> Cost:
     """For one job's share of the boxes."""
-    count = suite.particles**3
+    count = suite.particles**3 * (1 + suite.mesh_factor**3 / 8) / 2
     return 800 + 6e-4 * count, 10 + _simulations(suite) / suite.jobs * count * (suite.steps + 10) * 1e-8
 
 

@@ -55,9 +55,11 @@ def list_layers(network: keras.Model) -> list[dict[str, Any]]:
     return listed
 
 
-def _convolved(maps: Any, channels: int, periodic: bool, initializer: Any = "he_normal") -> Any:
+def _convolved(
+    maps: Any, channels: int, periodic: bool, initializer: Any = "he_normal", stride: int = 1
+) -> Any:
     convolution = layers.Conv2D(
-        channels, 3, padding="valid" if periodic else "same", kernel_initializer=initializer
+        channels, stride + 2, stride, padding="valid" if periodic else "same", kernel_initializer=initializer
     )
     return convolution(Wrap()(maps) if periodic else maps)
 
@@ -86,7 +88,7 @@ def _paper(maps: Any, network: Network, outputs: int, periodic: bool) -> Any:
 def _pooled(maps: Any, network: Network, outputs: int, periodic: bool) -> Any:
     """Average local features over the map at every scale, since no place in it is special."""
     small = keras.initializers.VarianceScaling(0.5)
-    maps = _convolved(maps, network.width, periodic)
+    maps = _convolved(maps, network.width, periodic, stride=network.stride)
     scales = [active := ops.relu(maps)]
     while maps.shape[1] >= 16 or len(scales) < 2:
         maps = layers.Conv2D(2 * network.width, 2, 2, kernel_initializer="he_normal")(active)

@@ -29,7 +29,7 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 
 SUITES: dict[str, dict[str, Any]] = {
-    "thermal": {"flavour": "thermal", "simulations": 300, "validation": 30, "test": 40, "jobs": 6},
+    "thermal": {"flavour": "thermal", "simulations": 560, "validation": 100, "test": 100, "jobs": 8},
     "jets": {"flavour": "jets", "simulations": 30, "seed": 2, "validation": 0, "test": 30},
     "thermal_CV": {"flavour": "thermal", "set": "CV", "simulations": 1},
     "jets_CV": {"flavour": "jets", "set": "CV", "simulations": 1},

@@ -150,6 +150,8 @@ class Network(Settings):
     width: int = Field(16, ge=1, le=256)
     """Channels of the first convolution, or the paper's H."""
     dropout: float = Field(0.0, ge=0, lt=1)
+    stride: int = Field(1, ge=1, le=4)
+    """Of the pooled network's first convolution."""
 
 
 class Method(Settings):

@@ -26,7 +26,6 @@ from darkmap.simulate.nbody import run_to_present
 from darkmap.simulate.settings import Cosmology, Hypercube
 
 FIXED = {"omega_b": 0.049, "h": 0.6711, "n_s": 0.9624}
-MESH_FACTOR = 2
 WAVENUMBERS, TABULATED = np.geomspace(1e-3, 1e3, 1000), 7  # h/Mpc, and values of Omega_m
 
 
@@ -74,7 +73,7 @@ def run_box(
         suite_power(parameters["Omega_m"], parameters["sigma_8"]), cells, box, rng, fixed=False
     )
     positions, velocities = run_to_present(
-        modes, box, MESH_FACTOR * cells, hypercube.steps, parameters["Omega_m"]
+        modes, box, hypercube.mesh_factor * cells, hypercube.steps, parameters["Omega_m"]
     )
     species: dict[Species, Particles] = {"dark_matter": {"position": positions, "velocity": velocities}}
     if hypercube.flavour == "none":

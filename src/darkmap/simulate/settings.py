@@ -79,6 +79,7 @@ class Hypercube(Settings):
     """Of the parameters and phases. Suites with the same seed are twins."""
     box: float = Field(25.0, ge=5, le=1000)
     particles: int = Field(64, ge=16, le=512)
+    mesh_factor: int = Field(2, ge=1, le=8)
     steps: int = Field(10, ge=1, le=1000)
 
     @property
