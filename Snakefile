@@ -31,6 +31,7 @@ except InputError as error:
 
 include: "rules/common.smk"
 include: "rules/multifield/common.smk"
+include: "rules/lensing/common.smk"
 
 
 if not SETTINGS.archived:
@@ -44,6 +45,8 @@ if not SETTINGS.archived:
     include: "rules/maps.smk"
     include: "rules/multifield/suites.smk"
     include: "rules/multifield/training.smk"
+    include: "rules/lensing/maps.smk"
+    include: "rules/lensing/training.smk"
 
 
 include: "rules/tables.smk"
@@ -51,6 +54,7 @@ include: "rules/figures.smk"
 include: "rules/validation_figures.smk"
 include: "rules/multifield/tables.smk"
 include: "rules/multifield/figures.smk"
+include: "rules/lensing/results.smk"
 include: "rules/archive.smk"
 
 
@@ -65,3 +69,9 @@ rule multifield:
     """Cosmological parameters from maps of many fields: models, tables and figures."""
     input:
         [rule.output for rule in MULTIFIELD_RULES],
+
+
+rule lensing:
+    """Models of gravity told apart in convergence maps: classifiers, tables and figures."""
+    input:
+        [rule.output for rule in LENSING_RULES],

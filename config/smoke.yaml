@@ -37,3 +37,10 @@ multifield:
       fields: [Mtot, Mstar]
       training: {epochs: 1, steps_per_epoch: 4, batch_size: 8, cycle_steps: 4}
       search: {trials: 2, random_trials: 1, widths: [1, 2]}
+lensing:
+  maps: {groups: 4, boxes: 1, sights: 3, box: 600, particles: 16, pixels: 32, jobs: 1}
+  noise: [0, 0.35]
+  repeats: 2
+  classifiers:
+    default: {}
+    paper: {recipe: paper, training: {epochs: 2, steps_per_epoch: 2, batch_size: 8}}

@@ -13,6 +13,7 @@ MULTIFIELD_RULES = [
     getattr(rules, f"multifield_{name}")
     for name in ("metrics", "table", "trust", *(f"figure{n}" for n in range(1, 8)))
 ]
+LENSING_RULES = [getattr(rules, f"lensing_{name}") for name in LENSING_RESULTS]
 ARCHIVED = MODELS if LOCAL.archived_networks is None else LOCAL.archived_networks
 
 
@@ -43,3 +44,13 @@ use rule archive as multifield_archive with:
         output=f"{MULTI}/archive.tar.gz",
     log:
         f"{LOGS}/multifield/archive.log",
+
+
+use rule archive as lensing_archive with:
+    input:
+        data=[path for rule in LENSING_RULES for path in rule.input],
+        networks=expand(LENSING_MODEL, classifier=CLASSIFIERS, noise=LEVELS),
+    output:
+        output=f"{LENS}/archive.tar.gz",
+    log:
+        f"{LOGS}/lensing/archive.log",

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from darkmap.errors import InputError
 from darkmap.io.settings import CATALOG_FILES, SimulationDownload, SimulationFiles, UserPath
+from darkmap.lensing.settings import Lensing
 from darkmap.local.settings import SPLITS, Extraction, Local
 from darkmap.multifield.settings import Multifield
 from darkmap.settings import Name, Settings, one_of
@@ -72,6 +73,7 @@ class Config(Settings):
     )
     local: Local = Field(default_factory=lambda: Local.model_validate({}))
     multifield: Multifield = Field(default_factory=lambda: Multifield.model_validate({}))
+    lensing: Lensing = Field(default_factory=lambda: Lensing.model_validate({}))
 
     @model_validator(mode="after")
     def _files_exist(self) -> Self:

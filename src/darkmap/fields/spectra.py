@@ -103,3 +103,23 @@ def _pair_geometry(cells: int, reach: int) -> tuple[int, np.ndarray, np.ndarray,
     bins = np.rint(np.sqrt(x**2 + y**2 + z**2)).astype(int).ravel()
     pairs = np.bincount(bins, ((cells - x) * (cells - y) * (cells - z)).ravel())[:reach]
     return fft.next_fast_len(cells + reach - 1, real=True), lags, bins, pairs
+
+
+class AngularSpectrum:
+    """The power of flat maps in bins that are even in log l. An empty bin repeats the one before."""
+
+    def __init__(self, shape: tuple[int, int], pixel: float, least: float, most: float, bins: int) -> None:
+        """`pixel` is in radians."""
+        down, across = (2 * np.pi * np.abs(fft.fftfreq(cells, pixel)) for cells in shape)
+        multipoles = np.hypot(down[:, None], across[: shape[1] // 2 + 1]).ravel()
+        self.bins = np.digitize(multipoles, np.geomspace(least, most, bins + 1))
+        counts = np.bincount(self.bins, minlength=bins + 2)
+        filled = np.flatnonzero(counts[1:-1]) + 1
+        self.shown = filled[np.maximum(np.searchsorted(filled, np.arange(1, bins + 1), "right") - 1, 0)]
+        self.counts, self.area = counts[self.shown], pixel**2
+        self.multipoles = np.bincount(self.bins, multipoles)[self.shown] / self.counts
+
+    def __call__(self, image: np.ndarray, count: int) -> np.ndarray:
+        """Return C_l of a map that is 0 but for `count` pixels."""
+        power = np.abs(fft.rfft2(image)) ** 2
+        return np.bincount(self.bins, power.ravel())[self.shown] / self.counts * self.area / count

@@ -64,3 +64,12 @@ CAMELS_PARAMETERS = {
     "A_SN2": (0.5, 2.0),
     "A_AGN2": (0.5, 2.0),
 }
+
+CONE_FILES = "{box}/{sight}_z{z}.fits"  # the built-in convergence maps of one model
+# The folder of each noise level among the reduced cubes of Peel et al. (2019).
+CUBE_FOLDERS = {0.0: "clean", 0.35: "sigma035", 0.7: "sigma070"}
+CUBE_FILES = {
+    (feature, scales): f"{stem}_j{scales[0]}{scales[1]}.npy"
+    for feature, stem in (("pdf", "pdf"), ("peaks", "pc"))
+    for scales in ((1, 5), (3, 7))
+}

@@ -1,6 +1,5 @@
 """The state of an unfinished training, kept where a rerun finds it."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,20 +9,20 @@ from darkmap.errors import InputError
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import read_arrays, write_arrays
 from darkmap.learn.backend import ops
+from darkmap.learn.model_files import job_digest, unfinished
 
 
 class Checkpoints:
     """A folder named by a digest of the settings, data and code, so that no other run can resume it."""
 
     def __init__(self, parent: Path, provenance: Provenance) -> None:
-        identity = json.dumps([provenance["settings"], list(provenance["inputs"].values())], sort_keys=True)
-        self.folder = parent / hashlib.sha256(identity.encode()).hexdigest()[:16]
+        self.folder = parent / job_digest(provenance)
         self.provenance = provenance
 
     @classmethod
     def beside(cls, model: Path, provenance: Provenance) -> Self:
-        """Keep the state outside a model's folder, which Snakemake deletes before it retries a job."""
-        return cls(model.parent / ".unfinished" / model.name, provenance)
+        """Keep the state beside a model's folder."""
+        return cls(unfinished(model), provenance)
 
     def has(self, name: str) -> bool:
         """Return whether `name` was saved."""

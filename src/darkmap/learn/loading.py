@@ -1,28 +1,12 @@
 """Opening a model's folder, which may be damaged or someone else's."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from darkmap.errors import InputError
 from darkmap.io.provenance import checksum
 from darkmap.io.store import Stored
 from darkmap.learn.backend import keras
-from darkmap.learn.model_files import WEIGHTS
-
-
-@contextmanager
-def whole_model(folder: Path) -> Iterator[None]:
-    """Turn a missing file or a card of another kind into a message."""
-    try:
-        yield
-    except (KeyError, OSError, ValidationError) as error:
-        raise InputError(
-            f"{folder} is not a whole model of the kind that this command needs ({error}). "
-            "Restore it or train it again."
-        ) from error
+from darkmap.learn.model_files import WEIGHTS, whole_model
 
 
 def load_network(folder: Path, card: Stored) -> keras.Model:

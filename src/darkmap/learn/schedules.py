@@ -11,6 +11,8 @@ def learning_rate(settings: Training, step: int) -> float:
     """Return the rate of the mini-batch `step`, counted from 0."""
     if settings.schedule == "constant":
         return settings.learning_rate
+    if settings.schedule == "inverse":
+        return settings.learning_rate / (1 + settings.rate_decay * step)
     if settings.schedule == "triangular":
         phase = step % settings.cycle_steps / settings.cycle_steps
         height = 2 * min(phase, 1 - phase)

@@ -25,13 +25,15 @@ class Training(Settings):
     momentum: float = Field(0.9, ge=0, lt=1)
     weight_decay: float = Field(0.0, ge=0, le=1)
     """Decoupled, as in AdamW."""
-    schedule: Literal["cosine", "constant", "triangular"] = "cosine"
+    schedule: Literal["cosine", "constant", "triangular", "inverse"] = "cosine"
     learning_rate: float = Field(8e-3, gt=0, le=1)
     """The constant rate, or the highest."""
     lowest_rate: float = Field(0.0, ge=0)
     """The foot of the triangle, or the end of the cosine."""
     cycle_steps: int = Field(8, ge=2)
     """Mini-batches in one triangle."""
+    rate_decay: float = Field(1e-3, ge=0)
+    """The inverse schedule divides the rate by 1 + rate_decay x step."""
     clip_norm: float | None = Field(1.0, gt=0)
     """Limit on the norm of the whole gradient."""
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from darkmap.io.store import read_document
-from darkmap.learn.loading import load_network, whole_model
-from darkmap.learn.model_files import CARD
+from darkmap.learn.loading import load_network
+from darkmap.learn.model_files import CARD, whole_model
 from darkmap.local.channels import Channels
 from darkmap.local.predictor import Predictor
 from darkmap.local.settings import Method

@@ -9,8 +9,8 @@ from darkmap.errors import InputError
 from darkmap.io.store import read_document
 from darkmap.learn.backend import keras
 from darkmap.learn.devices import on_tensorflow_cpu
-from darkmap.learn.loading import load_network, whole_model
-from darkmap.learn.model_files import CARD
+from darkmap.learn.loading import load_network
+from darkmap.learn.model_files import CARD, whole_model
 from darkmap.multifield.map_sets import Stacks
 from darkmap.multifield.networks import FEATURES
 from darkmap.multifield.novelty import Novelty

@@ -1,6 +1,6 @@
 """Linear theory: the matter power spectrum and its growth."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import camb
 import numpy as np
@@ -9,22 +9,36 @@ from scipy.special import hyp2f1
 from darkmap.simulate.settings import Cosmology
 
 
-def matter_power(cosmology: Cosmology, *, nonlinear: bool = False) -> Callable[[np.ndarray], np.ndarray]:
-    """Return CAMB's P(k) at z = 0, in (Mpc/h)^3 for k in h/Mpc. The nonlinear one is HMcode's."""
+def boltzmann(cosmology: Cosmology, redshifts: Sequence[float] = (0,), neutrinos: float = 0) -> camb.CAMBdata:
+    """Run CAMB for falling `redshifts` that end at 0.
+
+    Three equal neutrinos of so many eV in all take the place of some dark matter. The primordial amplitude stays
+    that which gives sigma_8 without them.
+    """
     parameters = camb.set_params(
         H0=100 * cosmology.h,
         ombh2=cosmology.omega_b * cosmology.h**2,
         omch2=(cosmology.omega_m - cosmology.omega_b) * cosmology.h**2,
-        mnu=0,
+        mnu=neutrinos,
+        num_massive_neutrinos=3,
         ns=cosmology.n_s,
-        redshifts=[0],
+        redshifts=list(redshifts),
         kmax=20,
         WantCls=False,
     )
+    if neutrinos:
+        parameters.omch2 -= parameters.omnuh2
+        parameters.InitPower.As = boltzmann(cosmology).Params.InitPower.As
+        return camb.get_results(parameters)
     results = camb.get_results(parameters)
     parameters.InitPower.As *= (cosmology.sigma_8 / results.get_sigma8_0()) ** 2
     results.power_spectra_from_transfer(parameters.InitPower)
-    spectrum = results.get_matter_power_interpolator(nonlinear=nonlinear, extrap_kmax=1e3)
+    return results
+
+
+def matter_power(cosmology: Cosmology, *, nonlinear: bool = False) -> Callable[[np.ndarray], np.ndarray]:
+    """Return CAMB's P(k) at z = 0, in (Mpc/h)^3 for k in h/Mpc. The nonlinear one is HMcode's."""
+    spectrum = boltzmann(cosmology).get_matter_power_interpolator(nonlinear=nonlinear, extrap_kmax=1e3)
     table_k = np.geomspace(1e-3, 1e3, 4000)
     table = spectrum.P(0, table_k)
     return lambda k: np.interp(k, table_k, table)

@@ -1,5 +1,7 @@
 """Particle-mesh gravity, with FastPM steps that keep linear growth exact at any step size."""
 
+from collections.abc import Callable
+
 import numba
 import numpy as np
 
@@ -23,11 +25,19 @@ def run_to_present(
 
 
 def evolve(
-    positions: np.ndarray, momenta: np.ndarray, box: float, *, mesh: int, times: np.ndarray, omega_m: float
+    positions: np.ndarray,
+    momenta: np.ndarray,
+    box: float,
+    *,
+    mesh: int,
+    times: np.ndarray,
+    omega_m: float,
+    source: Callable[[int, np.ndarray], np.ndarray] = lambda _, counts: to_modes(counts),
 ) -> None:
     """Advance particles in place through the scale factors `times`, by kick, drift, kick.
 
     Momenta are a^2 (dx/dt) / H0 in Mpc/h, so 100 times them is km/s at a = 1. Positions end in [0, box).
+    `source` turns the step and the particles in each cell into the modes of what attracts them.
     """
     # The two half kicks around each force evaluation are one kick between these times.
     halfway = [times[0], *(times[1:] + times[:-1]) / 2, times[-1]]
@@ -38,7 +48,7 @@ def evolve(
     for step in progress(range(len(times)), "N-body steps", len(times)):
         field[...] = 0
         deposit(field, positions, box)
-        modes = to_modes(field)
+        modes = source(step, field)
         del field
         modes *= green
         field = to_field(modes)

@@ -1,6 +1,6 @@
 """Settings of a built-in box."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -87,3 +87,36 @@ class Hypercube(Settings):
         """What figures and products call the suite."""
         gas = "N-body" if self.flavour == "none" else f"{self.flavour} stand-in for hydrodynamics"
         return f"darkmap built-in suite ({gas}, {self.particles}^3 particles)"
+
+
+class Physics(Settings):
+    """A model of gravity and neutrinos, with the expansion of LCDM."""
+
+    f_r0: float = Field(0.0, ge=-1e-3, le=0)
+    """Of Hu-Sawicki f(R) with n = 1. With 0, gravity is Einstein's."""
+    neutrinos: float = Field(0.0, ge=0, le=1)
+    """Their summed mass in eV."""
+
+
+class Cones(Settings):
+    """Light cones through boxes that have the same phases in every model."""
+
+    seed: int = Field(1, ge=0)
+    groups: int = Field(8, ge=3, le=10_000)
+    """Of boxes. A line of sight crosses the boxes of one group only, and splits keep a group whole."""
+    boxes: int = Field(2, ge=1, le=1000)
+    """In a group. Every second one reverses the phases of the one before."""
+    sights: int = Field(32, ge=1, le=100_000)
+    """Lines of sight through each group."""
+    box: float = Field(192.0, ge=50, le=2000)
+    particles: int = Field(128, ge=16, le=1024)
+    field: float = Field(5.0, gt=0, le=20)
+    """Side of a map in degrees."""
+    pixels: int = Field(256, ge=16, le=8192)
+    redshifts: tuple[Annotated[float, Field(ge=0.1, le=4)], ...] = Field((0.5, 1.0, 1.5, 2.0), min_length=1)
+    cosmology: Cosmology = Cosmology(omega_m=0.31345, omega_b=0.0481, h=0.6731, n_s=0.9658, sigma_8=0.847)
+
+    @property
+    def title(self) -> str:
+        """What figures and products call the maps."""
+        return f"darkmap built-in light cones ({self.box:g} Mpc/h, {self.particles}^3 particles)"

@@ -1,0 +1,73 @@
+# Classifiers on repeated splits, and the baseline from peak counts.
+
+REPEATING = asks(
+    lambda w, input: lensing_costs.training(CLASSIFIERS[w.classifier], len(range(*repeat_range(w))), ANY_GPU, input.size_mb)
+)
+PEAK_COUNTING = asks(lambda w, input: (1000 + input.size_mb, 20))
+
+
+rule lensing_train:
+    """Train a classifier on a share of the splits. A rerun resumes it."""
+    input:
+        reduced=lambda w: reduced_maps(w.noise),
+    output:
+        output=directory(REPEATS),
+    log:
+        f"{LOGS}/lensing/train/{{classifier}}_noise{{noise}}_{{job}}.log",
+    benchmark:
+        f"{TIMINGS}/lensing/train/{{classifier}}_noise{{noise}}_{{job}}.tsv"
+    priority: 10
+    conda:
+        CONDA
+    threads: NETWORK_THREADS
+    resources:
+        mem_mb=REPEATING[0],
+        runtime=REPEATING[1],
+        gpu=lambda w: ANY_GPU * uses_network(w),
+    params:
+        method=lambda w: CLASSIFIERS[w.classifier].plain(*Method.model_fields),
+        test=LENSING.test,
+        seed=SETTINGS.seed,
+        repeats=repeat_range,
+        code=code("lensing/train"),
+    script:
+        "../../workflow/scripts/lensing/train.py"
+
+
+rule lensing_score:
+    """Score a classifier's repeats together, and keep the first as its model."""
+    input:
+        parts=expand(REPEATS, job=range(repeat_jobs()), allow_missing=True),
+    output:
+        model=directory(LENSING_MODEL),
+        scores=LENSING_SCORES,
+    log:
+        f"{LOGS}/lensing/score/{{classifier}}_noise{{noise}}.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        code=code("lensing/score"),
+    script:
+        "../../workflow/scripts/lensing/score.py"
+
+
+rule lensing_peak_counts:
+    """Score the false-discovery-rate test on counts of peaks."""
+    input:
+        reduced=lambda w: reduced_maps(w.noise),
+    output:
+        output=f"{LENS}/scores/{PEAK_COUNTS}_noise{{noise}}.json",
+    log:
+        f"{LOGS}/lensing/score/{PEAK_COUNTS}_noise{{noise}}.log",
+    conda:
+        CONDA
+    resources:
+        mem_mb=PEAK_COUNTING[0],
+        runtime=PEAK_COUNTING[1],
+    params:
+        threshold=LENSING.peak_threshold,
+        seed=SETTINGS.seed,
+        code=code("lensing/peak_counts"),
+    script:
+        "../../workflow/scripts/lensing/peak_counts.py"

@@ -1,0 +1,1 @@
+"""The figures of the lensing analysis, each drawn from saved data."""

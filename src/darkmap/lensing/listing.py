@@ -1,0 +1,86 @@
+"""The list of an analysis's maps, checked to be whole and alike before any is reduced."""
+
+from itertools import product
+from pathlib import Path
+
+from darkmap.errors import InputError
+from darkmap.io.convergence import read_convergence, read_mask
+from darkmap.io.provenance import Provenance
+from darkmap.io.store import write_document
+from darkmap.lensing.geometry import Geometry, pixel_of, plane_of, redshift_of
+from darkmap.lensing.patterns import matches
+from darkmap.lensing.settings import MapFiles
+from darkmap.progress import progress
+
+Key = tuple[tuple[str, str], str]  # a line of sight with its box, and a model
+
+
+def list_maps(
+    *, maps: MapFiles, folders: tuple[Path, ...] = (), output: Path, provenance: Provenance
+) -> None:
+    """Write the file of each line of sight, model and redshift. Only files in `folders` count, if any are given."""
+    named = {
+        path: names
+        for path, names in matches(maps.files, maps.models).items()
+        if not folders or set(folders).intersection(path.parents)
+    }
+    models = maps.models or sorted({names["model"] for names in named.values()})
+    if not named or len(models) < 2:
+        raise InputError(
+            f"{maps.files} fits {len(named)} files, and maps of two models are needed. Mend the pattern."
+        )
+    geometry, files = _read_headers(maps, named)
+    sights = sorted({sight for (sight, _), _ in files})
+    for (sight, model), redshift in product(product(sights, models), geometry.redshifts):
+        if ((sight, model), redshift) not in files:
+            raise InputError(
+                f"{maps.files} gives the model {model} no map at z = {redshift:g} for the line of sight "
+                f"{'/'.join(filter(None, sight))}. Add it, remove that line of sight from every model, or leave the "
+                "plane out of lensing.maps.redshifts."
+            )
+    if maps.mask:
+        read_mask(maps.mask, geometry.shape)
+    groups = [box or sight for box, sight in sights]
+    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+    listing = {
+        "classes": models,
+        "geometry": geometry.plain(),
+        "mask": maps.mask and str(maps.mask),
+        "groups": [numbers[group] for group in groups],
+        "files": [
+            [[str(files[(sight, model), redshift]) for redshift in geometry.redshifts] for model in models]
+            for sight in sights
+        ],
+    }
+    write_document(output, listing, provenance | {"simulation": maps.label or maps.files})
+
+
+def _read_headers(
+    maps: MapFiles, named: dict[Path, dict[str, str]]
+) -> tuple[Geometry, dict[tuple[Key, float], Path]]:
+    redshifts, geometry = list(maps.redshifts or ()), None
+    files: dict[tuple[Key, float], Path] = {}
+    for path, names in progress(named.items(), "headers", len(named)):
+        if maps.planes and names["plane"] not in maps.planes:
+            continue
+        found = read_convergence(path)
+        stated = float(names["z"]) if "z" in names else maps.planes.get(names.get("plane", ""))
+        redshift = redshift_of(
+            found, stated, "Put {z} in lensing.maps.files, or {plane} with lensing.maps.planes."
+        )
+        if (plane := plane_of(redshift, redshifts)) is None:
+            if maps.redshifts:
+                continue
+            plane, redshifts = len(redshifts), [*redshifts, redshift]
+        pixel = pixel_of(found, maps.pixel, "Set lensing.maps.pixel, in arcminutes.")
+        if geometry is None:
+            first, geometry = path, Geometry(shape=found.image.shape, pixel=pixel, redshifts=())
+        geometry.require(found, pixel, str(first))
+        key = ((names.get("box", ""), names["sight"]), names["model"]), redshifts[plane]
+        if files.setdefault(key, path) != path:
+            raise InputError(
+                f"{files[key]} and {path} have the same model, line of sight and redshift. Narrow lensing.maps.files."
+            )
+    if geometry is None:
+        raise InputError(f"No map of {maps.files} is among lensing.maps.redshifts and planes. Mend those.")
+    return geometry.model_copy(update={"redshifts": tuple(sorted(redshifts))}), files

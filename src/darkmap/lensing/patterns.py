@@ -1,0 +1,38 @@
+"""Finding maps by a pattern such as /data/{model}/{sight}/kappa_z{z}.fits."""
+
+import glob
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+PLACES = ("model", "sight", "z", "plane", "box")
+_TOKENS = re.compile(r"(\{\w*\}|\*)")
+
+
+def places(pattern: str) -> set[str]:
+    """Return the names in braces."""
+    return {token[1:-1] for token in _TOKENS.findall(pattern) if token != "*"}
+
+
+def matches(pattern: str, models: Sequence[str] | None = None) -> dict[Path, dict[str, str]]:
+    """Return each file that fits, with the text at each of the pattern's places."""
+    shapes = {"z": r"\d+(?:\.\d*)?", "model": "|".join(map(re.escape, models or ())) or "[^/]+"}
+    parts, expression = _TOKENS.split(str(Path(pattern).expanduser())), ""
+    for index, part in enumerate(parts):
+        name = part[1:-1]
+        if index % 2 == 0 or part == "*":
+            expression += "[^/]*?" if index % 2 else re.escape(part)
+        else:
+            first = parts.index(part) == index
+            expression += f"(?P<{name}>{shapes.get(name, '[^/]+?')})" if first else f"(?P={name})"
+    wildcard = "".join("*" if index % 2 else glob.escape(part) for index, part in enumerate(parts))
+    found = (re.fullmatch(expression, path) for path in sorted(glob.glob(wildcard)))  # noqa: PTH207
+    return {Path(match.string): match.groupdict() for match in found if match}
+
+
+def fingerprint(pattern: str) -> str:
+    """Return a digest that changes when a map is added, removed or written again."""
+    states = ((path, path.stat()) for path in matches(pattern) if path.exists())
+    listed = [(str(path), state.st_size, state.st_mtime_ns) for path, state in states]
+    return hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
