@@ -17,6 +17,14 @@ from darkmap.simulate.universe import simulate
 pytest_plugins = ["servers"]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each file in one process, and with it all that share the costly smoke run."""
+    for item in items:
+        shares = item.path.name in ("test_smoke.py", "test_slurm.py")
+        item.add_marker(pytest.mark.xdist_group("smoke" if shares else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = os.environ.get("DARKMAP_TEST_DATA")

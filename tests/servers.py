@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import trustme
 
-ADDRESSES = ("TNG", "EAGLE", "EAGLE_DATABASE", "CDS", "VIZIER", "CAMELS")
+ADDRESSES = ("TNG", "EAGLE", "EAGLE_DATABASE", "CDS", "VIZIER", "CAMELS", "MGCNN")
 
 
 class Handler(BaseHTTPRequestHandler):

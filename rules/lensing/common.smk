@@ -2,7 +2,7 @@
 
 from darkmap.io.settings import CONE_FILES, CUBE_FOLDERS
 from darkmap.lensing import patterns
-from darkmap.lensing.settings import PEAK_COUNTS, BuiltInMaps, MapFiles, Method, PublishedCubes
+from darkmap.lensing.settings import PEAK_COUNTS, BuiltInMaps, MapFiles, PublishedCubes
 from darkmap.simulate.settings import Cones
 
 LENSING = SETTINGS.lensing

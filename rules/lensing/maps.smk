@@ -51,7 +51,11 @@ rule lensing_list:
     """Find the maps, and check that they are whole and alike."""
     input:
         getattr(KAPPA, "mask", None) or [],
-        folders=expand(CONE_SHARE, model=KAPPA.models, job=range(KAPPA.jobs)) if isinstance(KAPPA, BuiltInMaps) else [],
+        folders=(
+            expand(CONE_SHARE, model=KAPPA.models, job=range(KAPPA.jobs))
+            if isinstance(KAPPA, BuiltInMaps)
+            else []
+        ),
     output:
         output=f"{LENS}/maps.json",
     log:
@@ -63,7 +67,10 @@ rule lensing_list:
         runtime=MAP_LISTING[1],
     params:
         maps=lambda w: map_files(),
-        code=lambda w: [code("lensing/list"), isinstance(KAPPA, MapFiles) and patterns.fingerprint(KAPPA.files)],
+        code=lambda w: [
+            code("lensing/list"),
+            isinstance(KAPPA, MapFiles) and patterns.fingerprint(KAPPA.files),
+        ],
     script:
         "../../workflow/scripts/lensing/list.py"
 

@@ -27,7 +27,12 @@ LENSING_FIGURES = {
         if HAS_NETWORK
     },
     **{
-        key: (f"confusion_{name}", "confusion", {"scores": lensing_scores(name)}, {"name": name, "title": title})
+        key: (
+            f"confusion_{name}",
+            "confusion",
+            {"scores": lensing_scores(name)},
+            {"name": name, "title": title},
+        )
         for key, (name, title) in CONFUSIONS.items()
         if name in SCORED
     },
@@ -106,7 +111,6 @@ for key, (stem, drawer, sources, choices) in LENSING_FIGURES.items():
             CONDA
         params:
             settings=choices,
-
             code=[drawer, code(f"lensing/{drawer}")],
         script:
             "../../workflow/scripts/lensing/{params.code[0]}.py"

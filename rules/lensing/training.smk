@@ -1,7 +1,9 @@
 # Classifiers on repeated splits, and the baseline from peak counts.
 
 REPEATING = asks(
-    lambda w, input: lensing_costs.training(CLASSIFIERS[w.classifier], len(range(*repeat_range(w))), ANY_GPU, input.size_mb)
+    lambda w, input: lensing_costs.training(
+        CLASSIFIERS[w.classifier], len(range(*repeat_range(w))), ANY_GPU, input.size_mb
+    )
 )
 PEAK_COUNTING = asks(lambda w, input: (1000 + input.size_mb, 20))
 
@@ -25,7 +27,7 @@ rule lensing_train:
         runtime=REPEATING[1],
         gpu=lambda w: ANY_GPU * uses_network(w),
     params:
-        method=lambda w: CLASSIFIERS[w.classifier].plain(*Method.model_fields),
+        method=lambda w: CLASSIFIERS[w.classifier].method(),
         test=LENSING.test,
         seed=SETTINGS.seed,
         repeats=repeat_range,

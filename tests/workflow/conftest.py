@@ -63,6 +63,7 @@ class Installed:
         return set(re.findall(r"^(?:local)?rule (\w+):", self.run(*args, "--dry-run", **options), re.M)) - {
             "local",
             "multifield",
+            "lensing",
         }
 
     @property

@@ -13,8 +13,9 @@ from darkmap.io.provenance import checksum
 from darkmap.io.store import read_arrays, read_document
 from darkmap.learn.model_files import ARRAYS, CARD, whole_model
 from darkmap.lensing.geometry import Geometry, pixel_of, plane_of, redshift_of
+from darkmap.lensing.linear import flattened
 from darkmap.lensing.reduction import Reducer
-from darkmap.lensing.representations import Reduced, inputs_of, used_planes
+from darkmap.lensing.representations import Reduced, features_of, used_planes
 from darkmap.lensing.settings import Method
 from darkmap.progress import progress
 from darkmap.report.tables import inert
@@ -81,12 +82,19 @@ class TrainedClassifier:
 
         def reduced(index: int) -> tuple[np.ndarray, float]:
             maps = [read_convergence(path).values(self.reducer.valid) for path in lines[index]]
+            if "mean" in self.method.features and all(
+                abs(kappa.mean()) < 1e-4 * kappa.std() for kappa in maps
+            ):
+                raise InputError(
+                    f"{lines[index][0]} has a mean of 0, and {self.folder} needs the true mean. Use another model."
+                )
             unused = [np.zeros_like(maps[0]) for _ in range(self.planes.start)]
             row = self.reducer([*unused, *maps], noise, stream(noise_seed or 0, "shape noise", index))
             one = Reduced([{name: values[None, None] for name, values in row.items()}], self.geometry)
             mean, deviation = self.arrays["usual"]
             distance = np.max(np.abs(np.log(row["rms"] + 1e-30) - mean)[seen] / deviation[seen])
-            return inputs_of(one, self.method, self.arrays["units"])[0, 0], distance
+            features = features_of(one, self.method, self.arrays["units"])
+            return (features[0] if self.method.architecture == "paper" else flattened(features))[0], distance
 
         found = prefetched(reduced, range(len(lines)), workers=thread_count())
         inputs, distances = map(np.array, zip(*progress(found, "lines of sight", len(lines))))

@@ -1,6 +1,7 @@
 """A linear classifier whose penalty and probabilities are set on groups that each trial fit did not see."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -45,6 +46,37 @@ class Linear:
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """Return the logits."""
         return features @ self.weights + self.bias
+
+
+def flattened(features: Sequence[np.ndarray]) -> np.ndarray:
+    """Join features of shape (samples, planes, scales, numbers) into one vector for each sample."""
+    return np.hstack([part.reshape(len(part), -1) for part in features])
+
+
+def select_linear(
+    features: Sequence[np.ndarray], labels: np.ndarray, groups: np.ndarray
+) -> tuple[Linear, int, list[int]]:
+    """Return the classifier with the least validation loss, how many scales it keeps, and which features.
+
+    The coarsest scales are dropped as the first feature prefers. Each further feature then stays if it helps.
+    """
+    vectors = flattened(features)
+    owners = flattened([np.full(part[:1].shape, index) for index, part in enumerate(features)])[0]
+    scales = flattened([np.indices(part[:1].shape)[2] for part in features])[0]
+
+    def tried(count: int, kept: list[int]) -> tuple[Linear, int, list[int]]:
+        used, weights = (scales < count) & np.isin(owners, kept), np.zeros((len(scales), labels.max() + 1))
+        linear = Linear.fit(vectors[:, used], labels, groups)
+        weights[used] = linear.weights
+        return replace(linear, weights=weights), count, kept
+
+    def loss(trial: tuple[Linear, int, list[int]]) -> float:
+        return trial[0].validation_loss
+
+    best = min((tried(count, [0]) for count in range(scales.max() + 1, 0, -1)), key=loss)
+    for index in range(1, len(features)):
+        best = min(best, tried(best[1], [*best[2], index]), key=loss)
+    return best
 
 
 def _ridges(points: np.ndarray, targets: np.ndarray) -> np.ndarray:

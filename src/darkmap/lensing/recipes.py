@@ -10,6 +10,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "scales": [1, 5],
         "coarse": False,
         "nulled": False,
+        "select": False,
     },
 }
 TRAINING: dict[str, Any] = {
@@ -34,6 +35,7 @@ CLASSIFIERS: dict[str, dict[str, Any]] = {
     "default": {},
     "furthest": {"planes": 1},
     "shuffled": {"shuffled": True},
+    "with_mean": {"features": ["moments", "mean"]},
     "linear_pdf": RECIPES["paper"] | {"architecture": "linear"},
     "paper": {"recipe": "paper", "training": BRIEF_TRAINING},
     "paper_furthest": {"like": "paper", "planes": 1},

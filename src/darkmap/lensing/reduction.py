@@ -23,7 +23,7 @@ MULTIPOLES, BINS = (500, 50_000), 100  # the paper's
 
 
 class Reducer:
-    """Reduces lines of sight of one geometry. The mean of each map is removed, since shear does not measure it."""
+    """Reduces lines of sight of one geometry. The mean of each map is set apart, since shear does not measure it."""
 
     def __init__(self, geometry: Geometry, depth: int, valid: np.ndarray | None) -> None:
         self.geometry, self.depth, self.valid = geometry, depth, valid
@@ -38,23 +38,28 @@ class Reducer:
     def __call__(
         self, maps: Sequence[np.ndarray], noise: float, rng: np.random.Generator
     ) -> dict[str, np.ndarray]:
-        """Return `rms`, `values` and `peaks` by plane and scale, and `spectrum` by plane. The maps are overwritten.
+        """Return `rms`, `values` and `peaks` by plane and scale, and `spectrum` and `mean` by plane.
 
         The planes are the maps, the nearest first, and then their nulled combinations. The coarse scale is last.
+        The maps are overwritten.
         """
-        for kappa in maps:
-            if noise:
-                white = rng.standard_normal(kappa.shape, np.float32)
-                kappa += np.multiply(white, np.float32(noise * PAPER_PIXEL / self.geometry.pixel), out=white)
-            if self.valid is not None:
-                kappa *= self.valid
-            kappa -= np.float32(kappa.sum() / self.count)
-            if self.valid is not None:
-                kappa *= self.valid
+        means = np.array([self._observe(kappa, noise, rng) for kappa in maps])
         rows = [self._plane(kappa) for kappa in maps]
         for weights in self.nulling:
             rows.append(self._plane(sum(weight * kappa for weight, kappa in zip(weights, maps) if weight)))
-        return dict(zip(("rms", "values", "peaks", "spectrum"), map(np.array, zip(*rows))))
+        return dict(zip(("rms", "values", "peaks", "spectrum"), map(np.array, zip(*rows)))) | {
+            "mean": np.r_[means, self.nulling @ means]
+        }
+
+    def _observe(self, kappa: np.ndarray, noise: float, rng: np.random.Generator) -> float:
+        if noise:
+            white = rng.standard_normal(kappa.shape, np.float32)
+            kappa += np.multiply(white, np.float32(noise * PAPER_PIXEL / self.geometry.pixel), out=white)
+        mean = float((kappa if self.valid is None else kappa[self.valid]).mean())
+        kappa -= mean
+        if self.valid is not None:
+            kappa *= self.valid
+        return mean
 
     def _plane(self, kappa: np.ndarray) -> tuple[np.ndarray, ...]:
         scales = []

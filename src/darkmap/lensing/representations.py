@@ -77,6 +77,8 @@ class Reduced:
         rms = self.joined("rms")[:, :, *np.ix_(planes, scales), None]
         if name == "spectrum":
             return self.joined("spectrum")[:, :, planes, None]
+        if name == "mean":
+            return self.joined("mean")[:, :, planes, None, None]
         if name in EDGES:
             counts = self.binned("values" if name == "pdf" else name, planes, scales, units, EDGES[name])
             return counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1) / np.diff(EDGES[name])
@@ -126,9 +128,6 @@ def used_planes(method: Method, count: int) -> range:
     return range(count - (method.planes or count), count)
 
 
-def inputs_of(maps: Reduced | PublishedCubes, method: Method, units: np.ndarray) -> np.ndarray:
-    """Return a classifier's input for each line of sight and class: a cube for the network, or else a vector."""
-    found = [maps.feature(name, method, units).astype(np.float32) for name in method.features]
-    if method.architecture == "paper":
-        return found[0]
-    return np.concatenate([part.reshape(*part.shape[:2], -1) for part in found], axis=-1)
+def features_of(maps: Reduced | PublishedCubes, method: Method, units: np.ndarray) -> list[np.ndarray]:
+    """Return each of a method's features, with one row for each class of each line of sight in turn."""
+    return [np.concatenate(maps.feature(name, method, units), dtype=np.float32) for name in method.features]

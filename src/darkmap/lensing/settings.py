@@ -12,7 +12,7 @@ from darkmap.lensing.recipes import CLASSIFIERS, MODELS, RECIPES, TRAINING
 from darkmap.settings import Name, Settings, expand_models, one_of
 from darkmap.simulate.settings import Cones, Physics
 
-Feature = Literal["pdf", "peaks", "l1", "moments", "spectrum"]
+Feature = Literal["pdf", "peaks", "l1", "moments", "spectrum", "mean"]
 PEAK_COUNTS = "peak_counts"  # the baseline's name among the classifiers
 MOST_SCALES = 14
 
@@ -65,7 +65,7 @@ class Method(Settings):
     """All that a trained classifier needs to know of itself."""
 
     architecture: Literal["linear", "paper"] = "linear"
-    features: tuple[Feature, ...] = Field(("moments",), min_length=1)
+    features: tuple[Feature, ...] = Field(("moments", "l1"), min_length=1)
     scales: tuple[PositiveInt, PositiveInt] = (1, 7)
     """The first and the last of the starlet."""
     coarse: bool = True
@@ -74,6 +74,8 @@ class Method(Settings):
     """How many source redshifts to use, from the furthest; by default all."""
     nulled: bool = True
     """Whether combinations of those maps that are blind to nearer lenses count as further maps."""
+    select: bool = True
+    """Whether a linear classifier keeps only the scales and further features that help on validation data."""
     shuffled: bool = False
     """Whether the training labels are shuffled, as a null test."""
     training: Training = Training(**TRAINING)
@@ -97,6 +99,10 @@ class Classifier(Method):
 
     recipe: Literal["linear", "paper"] = "linear"
     like: Name | None = None
+
+    def method(self) -> dict[str, Any]:
+        """Return the settings that the trained classifier depends on."""
+        return self.plain(*Method.model_fields)
 
 
 class Lensing(Settings):

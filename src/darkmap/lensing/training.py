@@ -1,6 +1,7 @@
 """Training a classifier on repeated random splits, and scoring it."""
 
 import shutil
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ from darkmap.io.convergence import read_mask
 from darkmap.io.provenance import Provenance, checksum
 from darkmap.io.store import read_arrays, read_document, write_arrays, write_document
 from darkmap.learn.model_files import ARRAYS, CARD, job_digest, unfinished
-from darkmap.lensing.linear import Linear
-from darkmap.lensing.representations import PublishedCubes, Reduced, inputs_of, open_inputs
+from darkmap.lensing.linear import Linear, flattened, select_linear
+from darkmap.lensing.representations import PublishedCubes, Reduced, features_of, open_inputs
 from darkmap.lensing.scores import classification_scores
 from darkmap.lensing.settings import Method
 from darkmap.lensing.splits import held_out
@@ -60,22 +61,27 @@ def _train(
     provenance: Provenance,
 ) -> None:
     units, rng = maps.units(~held), stream(seed, "repeat", repeat)
-    inputs = inputs_of(maps, method, units)
-    (training, tested), classes = (np.concatenate(inputs[rows]) for rows in (~held, held)), len(maps.classes)
+    features, classes = features_of(maps, method, units), len(maps.classes)
+    training, tested = ([part[np.repeat(rows, classes)] for part in features] for rows in (~held, held))
     labels = np.tile(np.arange(classes), (np.sum(~held), 1))
     labels = (rng.permuted(labels, axis=1) if method.shuffled else labels).ravel()
     model = folder / MODEL if repeat == 0 else None
     arrays: dict[str, Any] = {}
     if method.architecture == "linear":
-        linear = Linear.fit(training, labels, np.repeat(maps.groups[~held], classes))
-        arrays, card = {"weights": linear.weights, "bias": linear.bias}, {}
-        logits, result = linear(tested), {"validation_loss": linear.validation_loss}
+        groups, result = np.repeat(maps.groups[~held], classes), dict[str, Any]()
+        if method.select:
+            linear, count, kept = select_linear(training, labels, groups)
+            result["selected"] = f"{count} scales of {', '.join(method.features[index] for index in kept)}"
+        else:
+            linear = Linear.fit(flattened(training), labels, groups)
+        arrays, card = {"weights": linear.weights, "bias": linear.bias}, dict[str, Any]()
+        logits, result["validation_loss"] = linear(flattened(tested)), linear.validation_loss
     else:
         from darkmap.lensing.network_training import train_network
 
         state = folder.parents[1] / f"state_{repeat}"
         logits, result, card = train_network(
-            training, labels, tested, method.training, rng, state, model, provenance
+            training[0], labels, tested[0], method.training, rng, state, model, provenance
         )
     probabilities = softmax(logits.astype(float), axis=1).reshape(-1, classes, classes)
     write_arrays(
@@ -101,6 +107,8 @@ def gather_repeats(*, parts: list[Path], model: Path, scores: Path, provenance: 
     found = classification_scores((result["groups"], result["probabilities"]) for result in results)
     if "validation_loss" in results[0]:
         found["validation_loss"] = np.mean([result["validation_loss"] for result in results])
+    if "selected" in results[0]:
+        found["selected"] = Counter(result["selected"] for result in results)
     curves = {name: [result[name] for result in results] for name in CURVES if name in results[0]}
     content = {
         "classes": card["classes"],
