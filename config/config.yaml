@@ -39,3 +39,22 @@ multifield:
     Mtot: {fields: [Mtot], relative: true, also_test: [jets]}
     multifield: {fields: [Mgas, Vgas, T, P, Mstar, Mtot]}
     T_paper: {recipe: paper, fields: [T], also_test: [jets], network: {width: 6}, training: {epochs: 6, steps_per_epoch: 100, batch_size: 32, cycle_steps: 200}}
+
+# snakemake lensing. The maps are light cones through small N-body runs of four models.
+lensing:
+  repeats: 4
+  classifiers:
+    default: {}
+    furthest: {planes: 1}
+    shuffled: {shuffled: true}
+    with_mean: {features: [moments, mean]}  # which shear does not measure, so for simulations only
+    linear_pdf: {features: [pdf], scales: [1, 5], coarse: false, nulled: false, select: false}
+    # The published network, with standardised inputs so that it learns in a fraction of the paper's steps.
+    paper:
+      recipe: paper
+      standardised: true
+      training: {epochs: 10, steps_per_epoch: 30, batch_size: 32, schedule: cosine, learning_rate: 0.004}
+    paper_furthest: {like: paper, planes: 1}
+    paper_peaks: {like: paper, features: [peaks]}
+    paper_large: {like: paper, scales: [3, 7]}
+    paper_spectrum: {like: paper, features: [spectrum]}

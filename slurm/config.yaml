@@ -16,4 +16,8 @@ retries: 5
 #   range_test: {slurm_partition: gpu}
 #   score: {slurm_partition: gpu}
 #   realize: {slurm_partition: gpu}
+#   multifield_train: {slurm_partition: gpu}
+#   multifield_trial: {slurm_partition: gpu}
+#   multifield_score: {slurm_partition: gpu}
+#   lensing_train: {slurm_partition: gpu}
 # slurm-status-command: squeue  # where Slurm keeps no accounts

@@ -19,7 +19,11 @@ from darkmap.lensing.scores import classification_scores, lead
 from darkmap.lensing.settings import Lensing
 from darkmap.lensing.splits import held_out
 
-BRIEF = {"recipe": "paper", "training": {"epochs": 2, "steps_per_epoch": 3, "batch_size": 8}}
+BRIEF = {
+    "recipe": "paper",
+    "standardised": True,
+    "training": {"epochs": 2, "steps_per_epoch": 3, "batch_size": 8},
+}
 
 
 @pytest.fixture

@@ -114,7 +114,7 @@ def _contents(path: Path) -> tuple[list[np.ndarray], dict[str, Any]]:
     if path.suffix.lower() == ".npy":
         return [np.lib.format.open_memmap(path, "r")], {}
     if path.suffix.lower() == ".npz":
-        with np.lib.npyio.NpzFile(path) as file:
+        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
             arrays = dict(file)
         header = {name.upper(): array.item() for name, array in arrays.items() if array.size == 1}
         return [array for array in arrays.values() if array.ndim > 1 and array.size > 1], header

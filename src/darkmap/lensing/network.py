@@ -47,10 +47,20 @@ class CubeConvolution(keras.layers.Layer):
         return (*shape[:3], shape[3] // self.pool, FILTERS)
 
 
-def build_network(shape: tuple[int, ...], classes: int) -> keras.Model:
-    """Return an untrained network. With one redshift, the kernels are one deep."""
+def build_network(
+    shape: tuple[int, ...], classes: int, mean: np.ndarray | None = None, variance: float = 1
+) -> keras.Model:
+    """Return an untrained network. With one redshift, the kernels are one deep.
+
+    Given a `mean` cube and a `variance` about it, the network first standardises its input.
+    """
     cubes = keras.Input(shape)
-    hidden = ops.expand_dims(cubes, -1)
+    hidden = cubes
+    if mean is not None:
+        hidden = layers.Normalization(
+            (1, 2, 3), mean.tolist(), np.full(shape, variance).tolist(), dtype="float32"
+        )(cubes)
+    hidden = ops.expand_dims(hidden, -1)
     for pool in (1, 5, 2):
         hidden = CubeConvolution(pool)(hidden)
     hidden = layers.Flatten()(layers.Dropout(DROPOUT)(hidden))

@@ -1,6 +1,6 @@
 """One training of the paper's network."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,9 @@ from darkmap.io.provenance import Provenance, checksum
 from darkmap.learn.checkpoints import Checkpoints
 from darkmap.learn.learner import Batch, Learner
 from darkmap.learn.model_files import WEIGHTS
-from darkmap.learn.settings import Training
 from darkmap.learn.training import fit
 from darkmap.lensing.network import build_network, cross_entropy, list_layers, logits_of
+from darkmap.lensing.settings import Method
 from darkmap.seeds import stream
 
 
@@ -20,7 +20,7 @@ def train_network(
     training: np.ndarray,
     labels: np.ndarray,
     tested: np.ndarray,
-    settings: Training,
+    method: Method,
     rng: np.random.Generator,
     state: Path,
     model: Path | None,
@@ -30,8 +30,10 @@ def train_network(
 
     As in the paper, the test cubes are only watched: the last epoch is kept. Their classes come in turn.
     """
-    seed, classes, size = int(rng.integers(2**31)), int(labels.max()) + 1, settings.batch_size
-    learner = Learner(lambda: build_network(training.shape[1:], classes), cross_entropy, settings, seed)
+    seed, classes, size = int(rng.integers(2**31)), int(labels.max()) + 1, method.training.batch_size
+    mean = training.mean(axis=0) if method.standardised else None
+    build = partial(build_network, training.shape[1:], classes, mean, float(training.var(axis=0).mean()))
+    learner = Learner(build, cross_entropy, method.training, seed)
     order = lru_cache(4)(lambda lap: stream(seed, "order", lap).permutation(len(labels)))
 
     def batch_at(step: int) -> Batch:
@@ -47,7 +49,7 @@ def train_network(
     history, card = fit(learner, batch_at, mistakes, Checkpoints(state, provenance)), {}
     if model:
         model.mkdir(parents=True)
-        plain = build_network(training.shape[1:], classes)  # in float32, and without the optimiser
+        plain = build()  # in float32, and without the optimiser
         plain.set_weights(learner.network.get_weights())
         plain.save(model / WEIGHTS)
         card = {"layers": list_layers(plain), "checksum": checksum(model / WEIGHTS)}

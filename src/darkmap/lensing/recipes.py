@@ -22,7 +22,13 @@ TRAINING: dict[str, Any] = {
     "learning_rate": 1e-3,
     "clip_norm": None,
 }
-BRIEF_TRAINING = {"epochs": 10, "steps_per_epoch": 36, "batch_size": 32}
+BRIEF_TRAINING = {
+    "epochs": 10,
+    "steps_per_epoch": 30,
+    "batch_size": 32,
+    "schedule": "cosine",
+    "learning_rate": 0.004,
+}
 
 MODELS: dict[str, dict[str, float]] = {
     "LCDM": {},
@@ -37,7 +43,7 @@ CLASSIFIERS: dict[str, dict[str, Any]] = {
     "shuffled": {"shuffled": True},
     "with_mean": {"features": ["moments", "mean"]},
     "linear_pdf": RECIPES["paper"] | {"architecture": "linear"},
-    "paper": {"recipe": "paper", "training": BRIEF_TRAINING},
+    "paper": {"recipe": "paper", "standardised": True, "training": BRIEF_TRAINING},
     "paper_furthest": {"like": "paper", "planes": 1},
     "paper_peaks": {"like": "paper", "features": ["peaks"]},
     "paper_large": {"like": "paper", "scales": [3, 7]},

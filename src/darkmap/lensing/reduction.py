@@ -1,6 +1,7 @@
 """From the maps of a line of sight to the few numbers that every representation is made of."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import islice, product
 from pathlib import Path
 
@@ -46,7 +47,11 @@ class Reducer:
         means = np.array([self._observe(kappa, noise, rng) for kappa in maps])
         rows = [self._plane(kappa) for kappa in maps]
         for weights in self.nulling:
-            rows.append(self._plane(sum(weight * kappa for weight, kappa in zip(weights, maps) if weight)))
+            rows.append(
+                self._plane(
+                    reduce(np.add, (weight * kappa for weight, kappa in zip(weights, maps) if weight))
+                )
+            )
         return dict(zip(("rms", "values", "peaks", "spectrum"), map(np.array, zip(*rows)))) | {
             "mean": np.r_[means, self.nulling @ means]
         }

@@ -20,7 +20,9 @@ MOST_SCALES = 14
 class BuiltInMaps(Cones):
     """Light cones through the built-in N-body code."""
 
-    models: dict[Name, Physics] = Field(MODELS, min_length=2)
+    models: dict[Name, Physics] = Field(
+        {name: Physics(**keys) for name, keys in MODELS.items()}, min_length=2
+    )
     jobs: int = Field(2, ge=1, le=10_000)
     """Among which each model's groups are shared."""
 
@@ -76,6 +78,8 @@ class Method(Settings):
     """Whether combinations of those maps that are blind to nearer lenses count as further maps."""
     select: bool = True
     """Whether a linear classifier keeps only the scales and further features that help on validation data."""
+    standardised: bool = False
+    """Whether the network sees each cube less the mean of the training cubes, over their deviation."""
     shuffled: bool = False
     """Whether the training labels are shuffled, as a null test."""
     training: Training = Training(**TRAINING)

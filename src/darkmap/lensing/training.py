@@ -81,7 +81,7 @@ def _train(
 
         state = folder.parents[1] / f"state_{repeat}"
         logits, result, card = train_network(
-            training[0], labels, tested[0], method.training, rng, state, model, provenance
+            training[0], labels, tested[0], method, rng, state, model, provenance
         )
     probabilities = softmax(logits.astype(float), axis=1).reshape(-1, classes, classes)
     write_arrays(

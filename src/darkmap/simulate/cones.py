@@ -98,7 +98,7 @@ def trace(cones: Cones, boxes: Sequence[np.ndarray], group: int) -> Iterator[np.
         rng = stream(cones.seed, "sight", group, sight)
         maps = np.zeros((len(cones.redshifts), cones.pixels, cones.pixels), np.float32)
         for shell, stride in enumerate(strides):
-            padded[down] = boxes[rng.integers(len(boxes))][shell, rng.integers(3)] * tapers[shell]
+            padded[down] = boxes[int(rng.integers(len(boxes)))][shell, rng.integers(3)] * tapers[shell]
             plane = fft.irfft(fft.ifft(padded, axis=0, norm="forward"), cells, norm="forward")
             turn, mirror = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1])
             axes = np.array([[np.cos(turn), np.sin(turn)], [-mirror * np.sin(turn), mirror * np.cos(turn)]])
