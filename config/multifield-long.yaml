@@ -5,8 +5,4 @@ multifield:
   suites:
     nbody: {flavour: none, simulations: 420, validation: 60, test: 60, mesh_factor: 4, steps: 20, pixels: 256, jobs: 6}
   models:
-    Mtot:
-      fields: [Mtot]
-      relative: true
-      network: {stride: 2}
-      training: {epochs: 10, steps_per_epoch: 500, batch_size: 16}
+    Mtot: {recipe: statistics, fields: [Mtot], relative: true}

@@ -6,10 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 from darkmap.cli import main
+from darkmap.fields.textures import log_spectra, ring_means, texture
 from darkmap.io.store import read_document, write_document
 from darkmap.learn.learner import Learner
 from darkmap.learn.regression import kernel_regression
-from darkmap.multifield.baselines import log_spectra, ring_means, score_baselines
+from darkmap.multifield.baselines import score_baselines
 from darkmap.multifield.evaluation import score_model
 from darkmap.multifield.networks import build_network, moment_loss
 from darkmap.multifield.recipes import RECIPES
@@ -60,6 +61,26 @@ def test_the_network_nears_the_analytic_limit_with_honest_widths(scores, source)
     assert known["coverage_68"] == pytest.approx(68, abs=7)
     assert unknown["rms_width"] == pytest.approx(0.4 / 12**0.5, rel=0.3)
     assert found["flagged_percent"] < 6
+
+
+def test_so_does_the_network_on_statistics(source, tmp_path, provenance):
+    method = Method(fields=["T", "Mstar"], **RECIPES["statistics"])
+    train_model(source=source, method=method, seed=1, output=tmp_path / "m", provenance=provenance)
+    score_model(
+        model=tmp_path / "m", source=source, own=True, output=tmp_path / "s.json", provenance=provenance
+    )
+    known = read_document(tmp_path / "s.json")["scores"]["parameters"]["Omega_m"]
+    assert 0.8 < known["rms"] / LEAST_ERROR < 1.6
+    assert known["coverage_68"] == pytest.approx(68, abs=7)
+
+
+@pytest.mark.parametrize("periodic", [True, False])
+def test_statistics_ignore_symmetries_and_wrap_only_periodic_maps(rng, periodic):
+    logs = rng.standard_normal((20, 20), np.float32)
+    found = [texture(view, periodic=periodic) for view in (logs, logs.T[::-1], np.roll(logs, 7, 0))]
+    np.testing.assert_allclose(found[1], found[0], atol=1e-4)
+    assert np.allclose(found[2], found[0], atol=1e-4) == periodic
+    assert np.isfinite(texture(0 * logs, periodic=periodic)).all()
 
 
 def test_maps_with_the_same_mean_and_variance_but_another_texture_are_flagged(scores, write_suite):

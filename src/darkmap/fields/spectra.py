@@ -21,7 +21,7 @@ def squared_wavenumbers(cells: int, box: float) -> np.ndarray:
     return x**2 + y**2 + z**2
 
 
-def _copies(cells: int) -> np.ndarray:
+def mode_copies(cells: int) -> np.ndarray:
     """Return how many modes each one of a real FFT stands for: two, except in the planes kz = 0 and Nyquist."""
     return np.where(2 * np.arange(cells // 2 + 1) % cells, 2.0, 1.0)
 
@@ -52,7 +52,7 @@ def power_spectrum(
     for component in vectors:
         power /= np.sinc(component * box / cells / (2 * np.pi)) ** (2 * window_order)
     k = np.sqrt(squared_wavenumbers(cells, box))
-    copies = np.broadcast_to(_copies(cells), k.shape)
+    copies = np.broadcast_to(mode_copies(cells), k.shape)
     count, k_sum, power_sum = (np.histogram(k, edges, weights=copies * value)[0] for value in (1, k, power))
     return k_sum / count, power_sum / count
 
@@ -67,7 +67,7 @@ class SphereSpectra:
         edges = self.nyquist / np.sqrt(2) ** np.arange(int(2 * np.log2(cells / 2)), -1, -1)
         k = np.sqrt(squared_wavenumbers(cells, side)).ravel()
         self.bins = np.digitize(k * 1.00001, edges)
-        self.copies = np.tile(_copies(cells), cells**2)
+        self.copies = np.tile(mode_copies(cells), cells**2)
         self.count = np.bincount(self.bins, self.copies)
         self.k = self._mean(k)
         self.scale = (side / cells) ** 3 / np.sum(self.window**2, dtype=float)

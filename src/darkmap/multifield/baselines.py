@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import numpy as np
-from scipy import fft, sparse
 
+from darkmap.fields.textures import log_spectra, ring_means
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
 from darkmap.learn.regression import kernel_regression
@@ -13,8 +13,6 @@ from darkmap.multifield.scores import ONE_SIGMA, parameter_scores
 from darkmap.multifield.settings import Source
 from darkmap.progress import progress
 from darkmap.seeds import stream
-
-BINS = 24  # even in log k, out to the corner of the plane
 
 
 def score_baselines(
@@ -43,18 +41,3 @@ def score_baselines(
         width = np.broadcast_to(np.quantile(np.abs(checked - truths[1]), ONE_SIGMA, axis=0), tested.shape)
         scores[name] = parameter_scores(splits[2], names, truths[2], tested, width)
     write_document(output, {"scores": scores}, provenance | {"simulation": source.label})
-
-
-def ring_means(pixels: int) -> sparse.csr_array:
-    """Return the matrix that averages the modes of a real FFT in rings of k."""
-    k = np.hypot(fft.fftfreq(pixels, 1 / pixels)[:, None], np.arange(pixels // 2 + 1)).ravel()[1:]
-    ring = np.unique(
-        np.minimum(np.log(k) / np.log(k.max()) * BINS, BINS - 1).astype(int), return_inverse=True
-    )[1]
-    return sparse.csr_array((1 / np.bincount(ring)[ring], (ring, np.arange(1, len(k) + 1))))
-
-
-def log_spectra(maps: np.ndarray, rings: sparse.csr_array) -> np.ndarray:
-    """Return log10 of the power per pixel in each ring and field, with the shape (maps, fields x rings)."""
-    power = np.abs(fft.rfft2(np.moveaxis(maps, -1, 1), norm="ortho")) ** 2
-    return np.log10(power.reshape(-1, rings.shape[1]) @ rings.T + 1e-12).reshape(len(maps), -1)

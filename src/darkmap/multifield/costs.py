@@ -41,7 +41,7 @@ def scoring(model: Model, suite: Suite, gpus: int) -> Cost:
 def summaries(model: Model, suite: Suite) -> Cost:
     """For one pass over the maps, and the baselines' regressions."""
     maps = MAPS_PER_SIMULATION * _simulations(suite)
-    return 1000 + 0.05 * maps, 10 + maps * len(model.fields) * _pixels(suite) ** 2 * 3e-9
+    return 1000 + 0.05 * maps, 10 + maps * len(model.fields) * _pixels(suite) ** 2 * 2e-8
 
 
 def _minutes(model: Model, suite: Suite, gpus: int, samples: int) -> float:

@@ -19,7 +19,7 @@ from darkmap.multifield.settings import Method
 from darkmap.progress import progress
 from darkmap.threads import prefetched
 
-BATCH_PIXELS = 2**17
+BATCH_PIXELS, BATCH_MAPS = 2**17, 128
 
 
 class Reader:
@@ -32,7 +32,9 @@ class Reader:
 
     def __call__(self, maps: Stacks, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each map's means, deviations and features."""
-        size = max(BATCH_PIXELS // maps.pixels**2 // len(self.symmetries), 1)
+        size = min(
+            max(BATCH_PIXELS // self.network.input.shape[1] ** 2 // len(self.symmetries), 1), BATCH_MAPS
+        )
         # Filling the last batch spares a second compilation.
         batches = np.resize(rows, (-(-len(rows) // size), size))
 

@@ -7,11 +7,13 @@ from typing import Literal
 import numpy as np
 
 from darkmap.errors import InputError
+from darkmap.fields.textures import texture
 from darkmap.io.camels import DESCRIPTION, open_maps
 from darkmap.io.labels import read_labels
 from darkmap.io.settings import cmd_maps
 from darkmap.io.store import read_document
 from darkmap.multifield.settings import FIELDS, MAPS_PER_SIMULATION, Source
+from darkmap.threads import prefetched, thread_count
 
 Split = Literal["train", "validation", "test"]
 BLOCK_PIXELS = 2**20
@@ -30,6 +32,7 @@ class Stacks:
                     f"{path} has the shape {other}, but {first} has {shape}. Give fields of the same slabs."
                 )
         self.count, self.pixels = shape[:2]
+        self._textures: dict[tuple[int, bool, bool], np.ndarray] = {}
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """Return the maps as stored, with the shape (rows, pixels, pixels, fields)."""
@@ -53,6 +56,18 @@ class Stacks:
         """Return `log_of` the maps. If `relative`, each is first divided by its mean."""
         maps = self.values(rows)
         return self.log_of(over_mean(maps) if relative else maps)
+
+    def textures(self, rows: np.ndarray, *, relative: bool, periodic: bool) -> np.ndarray:
+        """Return the statistics of all fields as the channels of one pixel. Each map's are found only once."""
+
+        def find(row: int) -> np.ndarray:
+            logs = self.logs(np.array([row]), relative=relative)[0]
+            return np.concatenate([texture(field, periodic=periodic) for field in np.moveaxis(logs, -1, 0)])
+
+        new = [row for row in np.unique(rows) if (row, relative, periodic) not in self._textures]
+        for row, found in zip(new, prefetched(find, new, workers=thread_count())):
+            self._textures[row, relative, periodic] = found
+        return np.array([self._textures[row, relative, periodic] for row in rows])[:, None, None]
 
     def log_of(self, values: np.ndarray) -> np.ndarray:
         """Return log10 of values whose last axis is the field, after adding 1 to the stars."""

@@ -28,7 +28,9 @@ def build_network(
     """Return an untrained network. Only periodic maps are padded by wrapping."""
     maps = keras.Input((pixels, pixels, fields))
     paper = network.architecture == "paper"
-    output = (_paper if paper else _pooled)(maps, network, 2 * parameters, periodic)
+    output = {"paper": _paper, "pooled": _pooled, "statistics": _dense}[network.architecture](
+        maps, network, 2 * parameters, periodic
+    )
     mean, width = ops.split(output, 2, axis=1)
     moments = [mean, ops.square(width)] if paper else [0.5 + 0.3 * mean, 0.2 * ops.softplus(width) + 1e-4]
     return keras.Model(maps, ops.stack(moments, axis=1), name=network.architecture)
@@ -55,11 +57,9 @@ def list_layers(network: keras.Model) -> list[dict[str, Any]]:
     return listed
 
 
-def _convolved(
-    maps: Any, channels: int, periodic: bool, initializer: Any = "he_normal", stride: int = 1
-) -> Any:
+def _convolved(maps: Any, channels: int, periodic: bool, initializer: Any = "he_normal") -> Any:
     convolution = layers.Conv2D(
-        channels, stride + 2, stride, padding="valid" if periodic else "same", kernel_initializer=initializer
+        channels, 3, padding="valid" if periodic else "same", kernel_initializer=initializer
     )
     return convolution(Wrap()(maps) if periodic else maps)
 
@@ -88,15 +88,19 @@ def _paper(maps: Any, network: Network, outputs: int, periodic: bool) -> Any:
 def _pooled(maps: Any, network: Network, outputs: int, periodic: bool) -> Any:
     """Average local features over the map at every scale, since no place in it is special."""
     small = keras.initializers.VarianceScaling(0.5)
-    maps = _convolved(maps, network.width, periodic, stride=network.stride)
+    maps = _convolved(maps, network.width, periodic)
     scales = [active := ops.relu(maps)]
     while maps.shape[1] >= 16 or len(scales) < 2:
         maps = layers.Conv2D(2 * network.width, 2, 2, kernel_initializer="he_normal")(active)
         maps += _convolved(ops.relu(maps), 2 * network.width, periodic, small)
         scales.append(active := ops.relu(maps))
-    hidden = layers.Concatenate(name=FEATURES)(
-        [ops.mean(scale, axis=(1, 2), keepdims=True) for scale in scales]
-    )
+    means = [ops.mean(scale, axis=(1, 2), keepdims=True) for scale in scales]
+    return _dense(ops.concatenate(means, axis=-1), network, outputs, periodic)
+
+
+def _dense(summary: Any, network: Network, outputs: int, periodic: bool) -> Any:
+    """Two dense layers on a summary, which is one pixel with many channels."""
+    hidden, small = layers.Identity(name=FEATURES)(summary), keras.initializers.VarianceScaling(0.5)
     for _ in range(2):  # as convolutions, which the optimiser treats better than dense layers
         hidden = ops.silu(layers.Conv2D(8 * network.width, 1)(layers.Dropout(network.dropout)(hidden)))
     return layers.Dense(outputs, kernel_initializer=small, dtype="float32")(layers.Flatten()(hidden))

@@ -1,10 +1,22 @@
-"""The two recipes, and the default suites and models, as data."""
+"""The recipes, and the default suites and models, as data."""
 
 from typing import Any
 
 RECIPES: dict[str, dict[str, Any]] = {
     "calibrated": {
         "training": {"epochs": 6, "steps_per_epoch": 250, "batch_size": 32, "learning_rate": 0.008}
+    },
+    "statistics": {
+        "network": {"architecture": "statistics", "width": 8},
+        "training": {
+            "epochs": 6,
+            "steps_per_epoch": 200,
+            "batch_size": 64,
+            "optimizer": "adam",
+            "learning_rate": 0.003,
+        },
+        "shifts": False,
+        "averaged": False,
     },
     "paper": {
         "network": {"architecture": "paper", "width": 8, "dropout": 0.1},

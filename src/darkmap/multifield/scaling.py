@@ -8,11 +8,15 @@ from darkmap.multifield.map_sets import MapSet, Stacks
 from darkmap.progress import progress
 from darkmap.settings import Settings
 
+FURTHEST = 8  # deviations, so that one rare statistic cannot swamp the rest
+
 
 class Scaling(Settings):
-    """Each field's logarithm is standardised, and each parameter's range becomes [0, 1]."""
+    """Each field's logarithm, or each of its statistics, is standardised, and each parameter's range becomes [0, 1]."""
 
     relative: bool
+    statistics: bool = False
+    periodic: bool = True
     mean: tuple[float, ...]
     deviation: tuple[float, ...]
     parameters: tuple[str, ...]
@@ -20,17 +24,19 @@ class Scaling(Settings):
     span: tuple[float, ...]
 
     @classmethod
-    def fit(cls, maps: MapSet, relative: bool) -> Self:
+    def fit(cls, maps: MapSet, relative: bool, statistics: bool = False) -> Self:
         """Read the training maps once."""
         rows, parameters = maps.rows("train"), maps.varied()
-        blocks, sums = list(maps.blocks(rows)), np.zeros((2, len(maps.files)))
+        blocks, sums, periodic = list(maps.blocks(rows)), np.zeros((2, 1)), maps.source.periodic
         for block in progress(blocks, "reading maps", len(blocks)):
-            logs = maps.logs(block, relative=relative).astype(float)
-            sums += logs.sum(axis=(0, 1, 2)), np.square(logs).sum(axis=(0, 1, 2))
-        mean, square = sums / len(rows) / maps.pixels**2
+            seen = _unscaled(maps, block, relative, statistics, periodic).astype(float)
+            sums = np.add(sums, [(seen**power).mean(axis=(1, 2)).sum(axis=0) for power in (1, 2)])
+        mean, square = sums / len(rows)
         truth = maps.truth(rows, parameters)
         return cls(
             relative=relative,
+            statistics=statistics,
+            periodic=periodic,
             mean=tuple(mean),
             deviation=tuple(np.sqrt(np.maximum(square - mean**2, 1e-12))),
             parameters=tuple(parameters),
@@ -41,11 +47,18 @@ class Scaling(Settings):
     def inputs(self, maps: Stacks, rows: np.ndarray) -> np.ndarray:
         """Return the network's input for these maps."""
         mean, deviation = np.array([self.mean, self.deviation], np.float32)
-        return (maps.logs(rows, relative=self.relative) - mean) / deviation
+        inputs = (_unscaled(maps, rows, self.relative, self.statistics, self.periodic) - mean) / deviation
+        return inputs.clip(-FURTHEST, FURTHEST) if self.statistics else inputs
 
     def targets(self, maps: MapSet, rows: np.ndarray) -> np.ndarray:
         """Return their parameters on the network's scale."""
         return ((maps.truth(rows, self.parameters) - self.least) / self.span).astype(np.float32)
+
+
+def _unscaled(maps: Stacks, rows: np.ndarray, relative: bool, statistics: bool, periodic: bool) -> np.ndarray:
+    if statistics:
+        return maps.textures(rows, relative=relative, periodic=periodic)
+    return maps.logs(rows, relative=relative)
 
 
 def transformed(maps: np.ndarray, symmetry: int) -> np.ndarray:

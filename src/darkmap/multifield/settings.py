@@ -146,12 +146,10 @@ class Source(Layout):
 class Network(Settings):
     """The architecture."""
 
-    architecture: Literal["pooled", "paper"] = "pooled"
+    architecture: Literal["pooled", "statistics", "paper"] = "pooled"
     width: int = Field(16, ge=1, le=256)
     """Channels of the first convolution, or the paper's H."""
     dropout: float = Field(0.0, ge=0, lt=1)
-    stride: int = Field(1, ge=1, le=4)
-    """Of the pooled network's first convolution."""
 
 
 class Method(Settings):
@@ -201,7 +199,7 @@ class Search(Settings):
 class Model(Method):
     """A method, with the suites that train and test it."""
 
-    recipe: Literal["calibrated", "paper"] = "calibrated"
+    recipe: Literal["calibrated", "statistics", "paper"] = "calibrated"
     like: Name | None = None
     suite: Name
     also_test: tuple[Name, ...] = ()

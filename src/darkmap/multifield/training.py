@@ -61,12 +61,12 @@ def train_model(*, source: Source, method: Method, seed: int, output: Path, prov
         raise InputError(
             f"The maps in {source.folder} have {maps.pixels} pixels a side. Give at least {FEWEST_PIXELS}."
         )
-    scaling = Scaling.fit(maps, method.relative)
+    scaling = Scaling.fit(maps, method.relative, method.network.architecture == "statistics")
     build = partial(
         build_network,
         method.network,
-        maps.pixels,
-        len(method.fields),
+        1 if scaling.statistics else maps.pixels,
+        len(scaling.mean),
         len(scaling.parameters),
         periodic=source.periodic,
     )

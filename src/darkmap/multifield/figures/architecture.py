@@ -9,6 +9,7 @@ from darkmap.report.style import PAGE, figure
 
 NOTES = {
     "paper": "Convolutions are followed by batch normalisation, but for the first, and by leaky units.",
+    "statistics": "The inputs are fixed statistics of the map: spectra, quantiles, curvatures and peaks.",
     "pooled": "The mean of every channel at every scale (dashes) goes to the dense layers.",
 }
 
