@@ -86,7 +86,7 @@ def list_layers(network: keras.Model) -> list[dict[str, Any]]:
     rows = [("Input", (1, *network.input.shape[1:]), 0)]
     for layer in network.layers[1:]:
         name, shape = type(layer).__name__, layer.output.shape[1:]
-        shape = (shape[-1], *shape[:-1])
+        shape = (1, *shape) if isinstance(layer, layers.Normalization) else (shape[-1], *shape[:-1])
         if isinstance(layer, CubeConvolution):
             size = " x ".join(map(str, layer.kernel.shape[:3]))
             rows.append((f"Conv 3D [{size}]", (FILTERS, *layer.input.shape[1:4]), layer.count_params()))

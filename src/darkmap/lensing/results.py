@@ -70,7 +70,7 @@ def write_architecture(*, model: Path, csv: Path, latex: Path, provenance: Prove
     lines = [[str(value).replace(" x ", r" $\times$ ") for value in row.values()] for row in rows]
     caption = (
         f"The network, with {sum(row['parameters'] for row in rows):,} parameters. For four redshifts and classes, "
-        "Peel et al. (2019) list the same, but misprint the first convolution's 488 as 448."
+        "Peel et al. (2019) list the same, with no normalization, and misprint the first convolution's 488 as 448."
     )
     provenance = provenance | {"simulation": card.provenance["simulation"]}
     write_csv(csv, rows, provenance)

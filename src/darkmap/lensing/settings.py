@@ -81,7 +81,7 @@ class Method(Settings):
     standardised: bool = False
     """Whether the network sees each cube less the mean of the training cubes, over their deviation."""
     shuffled: bool = False
-    """Whether the training labels are shuffled, as a null test."""
+    """Whether the labels are shuffled within each line of sight, as a null test."""
     training: Training = Training(**TRAINING)
 
     @model_validator(mode="after")

@@ -62,9 +62,11 @@ def _train(
 ) -> None:
     units, rng = maps.units(~held), stream(seed, "repeat", repeat)
     features, classes = features_of(maps, method, units), len(maps.classes)
-    training, tested = ([part[np.repeat(rows, classes)] for part in features] for rows in (~held, held))
-    labels = np.tile(np.arange(classes), (np.sum(~held), 1))
-    labels = (rng.permuted(labels, axis=1) if method.shuffled else labels).ravel()
+    rows = np.arange(len(held) * classes).reshape(-1, classes)
+    if method.shuffled:  # the test labels too, so that any leak of them would show as skill
+        rows = stream(seed, "shuffled labels").permuted(rows, axis=1)
+    training, tested = ([part[rows[lines].ravel()] for part in features] for lines in (~held, held))
+    labels = np.tile(np.arange(classes), np.sum(~held))
     model = folder / MODEL if repeat == 0 else None
     arrays: dict[str, Any] = {}
     if method.architecture == "linear":

@@ -50,6 +50,7 @@ SUITES: dict[str, dict[str, Any]] = {
 MODELS: dict[str, dict[str, Any]] = {
     "T": {"fields": ["T"], "also_test": ["jets"]},
     "Mtot": {"fields": ["Mtot"], "relative": True, "also_test": ["jets"]},
+    "Mtot_statistics": {"recipe": "statistics", "fields": ["Mtot"], "relative": True},
     "multifield": {"fields": ["Mgas", "Vgas", "T", "P", "Mstar", "Mtot"]},
     "T_paper": {
         "recipe": "paper",

@@ -18,7 +18,7 @@ def draw_history(
     """Draw the mean over the repeats, within a band of their deviation."""
     tests = [read_document(path) for path in scores]
     with figure(outputs, COLUMN, 2.5, tests[0].provenance) as page:
-        axes = page.add_subplot(xlabel="Epoch", ylabel=LABELS[curve])
+        axes = page.add_subplot(xlabel=f"Epoch (mean of {tests[0]['repeats']} repeats)", ylabel=LABELS[curve])
         for test in tests:
             mean, deviation = np.array(test["history"][curve], float)
             epochs = np.arange(1, len(mean) + 1)
@@ -26,4 +26,4 @@ def draw_history(
             axes.fill_between(
                 epochs, mean - deviation, mean + deviation, color=line.get_color(), alpha=0.2, lw=0
             )
-        axes.legend(title=f"{tests[0]['repeats']} repeats", title_fontsize=7.5)
+        page.legend(loc="outside upper center", ncols=3, columnspacing=1)
