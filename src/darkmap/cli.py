@@ -288,6 +288,8 @@ def infer(maps: tuple[str, ...], model: Path, box: float | None, output: Path | 
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The npy file to write.")
 def starlet(map_file: Path, scales: int, mask: Path | None, output: Path) -> None:
     """Write the starlet transform of MAP, a FITS, npy or npz image. The coarse plane is last."""
+    if output.suffix.lower() != ".npy":
+        raise click.BadParameter("the name must end in .npy", param_hint="--output")
     from darkmap.fields.starlet import starlet_planes
     from darkmap.io.camels import write_maps
     from darkmap.io.convergence import read_convergence, read_mask

@@ -153,6 +153,17 @@ def test_classify_repeats_the_probabilities_of_the_test(trained, maps, settings)
     assert not table["flagged"].any()
 
 
+def test_maps_of_different_lines_of_sight_are_flagged(trained, maps):
+    for path in maps.rglob("*_z2.fits"):  # far sources see the near lenses too
+        with fits.open(path, "update") as file:
+            file[0].data = 0.1 * file[0].data + 1.5 * fits.getdata(path.with_name("kappa_z1.fits"))
+    model, _ = trained()
+    near, middle, far = sorted((maps / "weak/los0").iterdir())
+    stated = [f"--redshift={z}" for z in (0.5, 1, 2)]
+    assert "flagged:" not in classify(model, near, middle, far, *stated).stderr
+    assert "flagged:" in classify(model, near, maps / "weak/los1" / middle.name, far, *stated).stderr
+
+
 def test_classify_refuses_or_flags_other_maps(trained, maps):
     model, _ = trained(noise=10, planes=2)
     near, middle, far = sorted((maps / "weak/los0").iterdir())

@@ -34,6 +34,8 @@ def test_real_files_give_their_scale_or_none(real_data):
         {"HIERARCH fov_in_deg": 0.2, "ZS": "1.5"},
         {"HIERARCH PHYSICALSIZE": 0.2, "ZS": 1.5, "CDELT1": 1},
         {"CDELT1": -0.05, "CDELT2": 0.05, "REDSHIFT": 1.5},
+        {"CDELT1": 0.05, "CUNIT1": "Degrees", "Z": "n(z)", "ZS": 1.5},
+        {"ANGLE": 0.2, "CDELT1": 2, "CUNIT1": "pixel", "Z": 1.5},
         {"CD1_1": 144, "CD2_1": 108, "CD1_2": -108, "CD2_2": 144, "CUNIT1": "arcsec", "Z": 1.5},
         {"CDELT1": 1, "CDELT2": 1, "PC1_1": -0.05, "PC2_2": 0.05, "CUNIT1": "deg", "Z": 1.5},
     ],
@@ -71,6 +73,7 @@ def test_a_listing_pairs_the_models_and_chooses_planes(listed, maps):
         (None, {}, "model weak no map at z = 1 for the line of sight 3"),
         (np.ones((24, 24)), {"ANGLE": 0.8}, "z1.fits has .24, 24. pixels"),
         (np.ones((48, 48)), {"ANGLE": 2}, "z1.fits has pixels of 2.5 arcmin"),
+        (np.ones((48, 48)), {"ANGLE": 1.6, "CDELT1": 0.5}, "or states two"),
         (np.ones((48, 48)), {}, "z1.fits does not state its pixel scale"),
         (np.ones((48, 48)), {"ANGLE": 1.6, "Z": 3}, "z = 3, but 1 was stated"),
         (np.where(np.eye(48), np.nan, 1), {"ANGLE": 1.6}, "z1.fits has 48 pixels that are NaN"),
@@ -85,6 +88,16 @@ def test_a_bad_map_is_named(reduced, maps, image, header, message):
     assert fingerprint(pattern) != before
     with pytest.raises(InputError, match=message):
         reduced()
+
+
+def test_names_that_could_be_misread_are_refused(listed, maps):
+    with pytest.raises(InputError, match="has the plane 05; they have 0"):
+        listed("{model}/los{sight}/kappa_z{plane}.fits", planes={"05": 0.5, "1": 1})
+    with pytest.raises(InputError, match="in two ways"):
+        listed("{model}/los{sight}/{box}p{plane}.fits")
+    (maps / ONE).rename(maps / ONE.replace("z1", "z49"))
+    with pytest.raises(InputError, match="z = 49, which its header does not confirm"):
+        listed()
 
 
 def test_masked_pixels_change_no_statistic(reduced, maps, rng):

@@ -1,6 +1,7 @@
 """Statistics of a square map that its eight symmetries leave alone: spectra, curvatures and peaks."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from scipy import fft, ndimage, sparse
@@ -23,7 +24,7 @@ def texture(logs: np.ndarray, *, periodic: bool) -> np.ndarray:
         [ndimage.gaussian_filter(image, sigma, mode=mode, truncate=3) for sigma in sigmas]
         for image, sigmas in ((logs * np.float32(np.log(10)), SMOOTHINGS), (values, PEAK_SMOOTHINGS))
     )
-    curvatures = (_curvatures(*levels[scale : scale + 2], periodic) for scale in range(len(levels) - 1))
+    curvatures = (_curvatures(fine, coarse, periodic) for fine, coarse in pairwise(levels))
     peaks = (_peaks(densities[scale : scale + 3], mode) for scale in range(len(densities) - 2))
     return np.concatenate([spectra, np.quantile(logs, QUANTILES), *curvatures, *peaks], dtype=np.float32)
 

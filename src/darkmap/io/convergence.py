@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from darkmap.errors import InputError
 MOST_PIXELS = 16384**2
 ABSURD = 90.0  # a convergence that can only mark a missing pixel, as -99 does
 MOST_ZEROS = 0.01
+MASKS = "A classifier has the mask that it was trained with, lensing.maps.mask."
 SIDE_KEYS = ("ANGLE", "ANGLE_DEG", "PHYSICALSIZE", "FOV_IN_DEG")  # in degrees, as LensTools and MapSim write
 REDSHIFT_KEYS = ("Z", "ZS", "ZSOURCE", "REDSHIFT")
 
@@ -41,7 +43,7 @@ class Convergence:
             bad = np.argwhere(~(np.abs(values) < limit))
             raise InputError(
                 f"{self.path} has {len(bad):,} pixels that are NaN, infinite or a mark such as UNSEEN, the first at "
-                f"row {bad[0, 0]}, column {bad[0, 1]}. Mend them, or cover them with a mask."
+                f"row {bad[0, 0]}, column {bad[0, 1]}. Mend them, or cover them with a mask. {MASKS}"
             )
         return values
 
@@ -52,7 +54,7 @@ class Convergence:
         if (zeros := count - np.count_nonzero(values != 0)) > MOST_ZEROS * count:
             raise InputError(
                 f"{self.path} is exactly 0 in {zeros / count:.0%} of its pixels, as outside a footprint. "
-                "Cover them with a mask; the map itself can serve as one."
+                f"Cover them with a mask; the map itself can serve as one. {MASKS}"
             )
         return values
 
@@ -125,19 +127,30 @@ def _contents(path: Path) -> tuple[list[np.ndarray], dict[str, Any]]:
 
 
 def _number(header: dict[str, Any], keys: tuple[str, ...]) -> float | None:
-    return next((float(header[key]) for key in keys if header.get(key) is not None), None)
+    for key in keys:
+        with suppress(KeyError, TypeError, ValueError):  # a card may hold text, such as "n(z)"
+            return float(header[key])
+    return None
 
 
 def _pixel(path: Path, header: dict[str, Any], shape: tuple[int, ...]) -> float | None:
-    # The side of a map that is not square is ambiguous, and a step of exactly 1 is the default of FITS.
-    if shape[0] == shape[1] and (side := _number(header, SIDE_KEYS)):
-        return abs(60 * side / shape[0])
+    """Return the scale, unless the header has none or two. The side of a map that is not square is ambiguous."""
+    side, step = _number(header, SIDE_KEYS), _wcs_step(path, header)
+    if not side or shape[0] != shape[1]:
+        return step
+    pixel = abs(60 * side / shape[0])
+    return pixel if not step or math.isclose(step, pixel, rel_tol=0.01) else None
+
+
+def _wcs_step(path: Path, header: dict[str, Any]) -> float | None:
     steps = [_number(header, (f"CD{axis}_{axis}", f"CDELT{axis}")) for axis in (1, 2)]
-    if not steps[0] or (steps[0] == 1 and "CUNIT1" not in header):
+    unit = units.Unit(str(header.get("CUNIT1") or "deg").lower().rstrip("s"), parse_strict="silent")
+    # A step of exactly 1 is the default of FITS.
+    if not steps[0] or (steps[0] == 1 and "CUNIT1" not in header) or not unit.is_equivalent(units.arcmin):
         return None
+    if steps[1] and not math.isclose(abs(steps[0]), abs(steps[1]), rel_tol=0.01):
+        raise InputError(f"{path} has pixels that are not square. Resample it.")
     step = math.hypot(steps[0], _number(header, ("CD2_1",)) or 0)
     if "PC1_1" in header:
         step *= math.hypot(header["PC1_1"], header.get("PC2_1", 0))
-    if steps[1] and not math.isclose(abs(steps[0]), abs(steps[1]), rel_tol=0.01):
-        raise InputError(f"{path} has pixels that are not square. Resample it.")
-    return step * units.Unit(header.get("CUNIT1", "deg").lower() or "deg").to(units.arcmin)
+    return step * unit.to(units.arcmin)

@@ -15,7 +15,7 @@ from darkmap.learn.model_files import ARRAYS, CARD, whole_model
 from darkmap.lensing.geometry import Geometry, pixel_of, plane_of, redshift_of
 from darkmap.lensing.linear import flattened
 from darkmap.lensing.reduction import Reducer
-from darkmap.lensing.representations import Reduced, features_of, used_planes
+from darkmap.lensing.representations import Reduced, features_of, seen_planes, used_planes
 from darkmap.lensing.settings import Method
 from darkmap.progress import progress
 from darkmap.report.tables import inert
@@ -78,7 +78,7 @@ class TrainedClassifier:
         """Return a row for each line of sight. With a seed, the model's shape noise is added first."""
         noise = 0 if noise_seed is None else self.card["noise"]
         first, last = self.method.scales
-        seen = np.s_[self.planes.start : self.planes.stop, first - 1 : last]
+        seen = np.s_[seen_planes(self.method, self.planes.stop), first - 1 : last]
 
         def reduced(index: int) -> tuple[np.ndarray, float]:
             maps = [read_convergence(path).values(self.reducer.valid) for path in lines[index]]
@@ -122,6 +122,7 @@ class TrainedClassifier:
         if flagged := table["flagged"].sum():
             text += (
                 f" {flagged} of {len(table)} lines of sight are flagged: their power at some scale is far from that of "
-                "every class, so their probabilities mean nothing. Check the noise level and the resolution."
+                "every class, so their probabilities mean nothing. Check the noise level, the resolution, and that "
+                "the maps of a line show the same sky."
             )
         return text

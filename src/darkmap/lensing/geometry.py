@@ -8,6 +8,7 @@ from darkmap.io.convergence import Convergence
 from darkmap.settings import Settings
 
 REDSHIFT_TOLERANCE, PIXEL_TOLERANCE = 0.02, 0.01
+FURTHEST = 6  # a greater number in a name is more likely a redshift without its point
 
 
 class Geometry(Settings):
@@ -39,7 +40,10 @@ def pixel_of(found: Convergence, stated: float | None, remedy: str) -> float:
             f"{found.path} says that its pixels are {found.pixel:.4g} arcmin, but {stated:.4g} was stated. Mend one."
         )
     if not (pixel := stated or found.pixel):
-        raise InputError(f"{found.path} does not state its pixel scale (as ANGLE or CDELT1). {remedy}")
+        raise InputError(
+            f"{found.path} does not state its pixel scale (as ANGLE if it is square, or as CDELT1), "
+            f"or states two. {remedy}"
+        )
     return pixel
 
 
@@ -51,6 +55,10 @@ def redshift_of(found: Convergence, stated: float | None, remedy: str) -> float:
         )
     if not (redshift := stated or found.redshift) or not 0 < redshift < math.inf:
         raise InputError(f"{found.path} does not state a positive source redshift (as Z or ZS). {remedy}")
+    if redshift > FURTHEST and not found.redshift:
+        raise InputError(
+            f"{found.path} is taken to be at z = {redshift:g}, which its header does not confirm. {remedy}"
+        )
     return redshift
 
 

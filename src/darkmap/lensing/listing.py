@@ -59,6 +59,12 @@ def _read_headers(
     maps: MapFiles, named: dict[Path, dict[str, str]]
 ) -> tuple[Geometry, dict[tuple[Key, float], Path]]:
     redshifts, geometry = list(maps.redshifts or ()), None
+    labels = sorted({names.get("plane", "") for names in named.values()})
+    for label in maps.planes.keys() - set(labels):
+        raise InputError(
+            f"No file of {maps.files} has the plane {label}; they have {', '.join(labels[:20])}. "
+            "Mend lensing.maps.planes, with quotes around a label such as '05'."
+        )
     files: dict[tuple[Key, float], Path] = {}
     for path, names in progress(named.items(), "headers", len(named)):
         if maps.planes and names["plane"] not in maps.planes:
@@ -66,7 +72,9 @@ def _read_headers(
         found = read_convergence(path)
         stated = float(names["z"]) if "z" in names else maps.planes.get(names.get("plane", ""))
         redshift = redshift_of(
-            found, stated, "Put {z} in lensing.maps.files, or {plane} with lensing.maps.planes."
+            found,
+            stated,
+            "Use {z} in lensing.maps.files for a number such as 0.5, or else {plane} and planes.",
         )
         if (plane := plane_of(redshift, redshifts)) is None:
             if maps.redshifts:

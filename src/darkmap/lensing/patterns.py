@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from darkmap.errors import InputError
+
 PLACES = ("model", "sight", "z", "plane", "box")
 _TOKENS = re.compile(r"(\{\w*\}|\*)")
 
@@ -17,15 +19,29 @@ def places(pattern: str) -> set[str]:
 
 def matches(pattern: str, models: Sequence[str] | None = None) -> dict[Path, dict[str, str]]:
     """Return each file that fits, with the text at each of the pattern's places."""
-    shapes = {"z": r"\d+(?:\.\d*)?", "model": "|".join(map(re.escape, models or ())) or "[^/]+"}
+    found = _fitting(pattern, models, "?")
+    for path, names in _fitting(pattern, models, "").items():
+        if names != found[path]:
+            raise InputError(
+                f"{path} fits {pattern} in two ways, as {names} and as {found[path]}. "
+                "Put more fixed text in the pattern, or name the models."
+            )
+    return found
+
+
+def _fitting(pattern: str, models: Sequence[str] | None, lazy: str) -> dict[Path, dict[str, str]]:
+    shapes = {
+        "z": r"\d+(?:\.\d*)?",
+        "model": "|".join(map(re.escape, sorted(models or (), key=len, reverse=True))),
+    }
     parts, expression = _TOKENS.split(str(Path(pattern).expanduser())), ""
     for index, part in enumerate(parts):
         name = part[1:-1]
         if index % 2 == 0 or part == "*":
-            expression += "[^/]*?" if index % 2 else re.escape(part)
+            expression += f"[^/]*{lazy}" if index % 2 else re.escape(part)
         else:
             first = parts.index(part) == index
-            expression += f"(?P<{name}>{shapes.get(name, '[^/]+?')})" if first else f"(?P={name})"
+            expression += f"(?P<{name}>{shapes.get(name) or '[^/]+' + lazy})" if first else f"(?P={name})"
     wildcard = "".join("*" if index % 2 else glob.escape(part) for index, part in enumerate(parts))
     found = (re.fullmatch(expression, path) for path in sorted(glob.glob(wildcard)))  # noqa: PTH207
     return {Path(match.string): match.groupdict() for match in found if match}
@@ -33,6 +49,6 @@ def matches(pattern: str, models: Sequence[str] | None = None) -> dict[Path, dic
 
 def fingerprint(pattern: str) -> str:
     """Return a digest that changes when a map is added, removed or written again."""
-    states = ((path, path.stat()) for path in matches(pattern) if path.exists())
+    states = ((path, path.stat()) for path in _fitting(pattern, None, "") if path.exists())
     listed = [(str(path), state.st_size, state.st_mtime_ns) for path, state in states]
     return hashlib.sha256(repr(listed).encode()).hexdigest()[:16]

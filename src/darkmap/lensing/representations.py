@@ -69,10 +69,7 @@ class Reduced:
 
     def feature(self, name: Feature, method: Method, units: np.ndarray) -> np.ndarray:
         """Return one representation, with the shape (lines, classes, planes, scales, numbers)."""
-        count = len(self.geometry.redshifts)
-        planes = [*used_planes(method, count)]
-        # A nulled plane is made of three maps, but for the first.
-        planes += [count + row for row in range(count - 1) if method.nulled and max(row - 1, 0) >= planes[0]]
+        planes = seen_planes(method, len(self.geometry.redshifts))
         scales = [*range(method.scales[0] - 1, method.scales[1]), *[-1] * method.coarse]
         rms = self.joined("rms")[:, :, *np.ix_(planes, scales), None]
         if name == "spectrum":
@@ -126,6 +123,15 @@ def used_planes(method: Method, count: int) -> range:
             f"A classifier asks for {method.planes} planes, and the maps have {count}. Lower its planes."
         )
     return range(count - (method.planes or count), count)
+
+
+def seen_planes(method: Method, count: int) -> list[int]:
+    """Return those planes and the method's nulled ones. Each of these is made of three maps, but for the first."""
+    used = used_planes(method, count)
+    return [
+        *used,
+        *(count + row for row in range(count - 1) if method.nulled and max(row - 1, 0) >= used.start),
+    ]
 
 
 def features_of(maps: Reduced | PublishedCubes, method: Method, units: np.ndarray) -> list[np.ndarray]:
