@@ -1,0 +1,21 @@
+"""What the cases share. The peers' environment imports this too, so it needs nothing of darkmap."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from typing import Any
+
+CORES = len(os.sched_getaffinity(0))
+
+
+def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    """Return the seconds that a call takes, and its result."""
+    start = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - start, result
+
+
+def command_seconds(*arguments: object) -> float:
+    """Return the time of a darkmap command, from start to exit."""
+    return timed(subprocess.check_call, ["darkmap", *map(str, arguments)])[0]
