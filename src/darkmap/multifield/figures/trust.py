@@ -40,6 +40,7 @@ def draw_trust(*, scores: list[Path], suites: list[str], field: str, outputs: li
         coverage.set(xlabel="Stated coverage, per cent", ylabel="Real coverage, per cent")
         moments.set(xlabel=f"Mean of log {field}", ylabel=f"Variance of log {field}")
         distances.set(xlabel="Distance from the training maps", ylabel="Share of maps below", xscale="log")
+        distances.set(ylim=(0, 1.25), yticks=np.linspace(0, 1, 6))  # with room for the legend
         plain_log_ticks(distances.xaxis)
         distances.set_visible(bool(distances.lines))
         for axes in (coverage, moments, distances):
