@@ -20,6 +20,7 @@ pytest_plugins = ["servers"]
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep each file in one process, and with it all that share the costly smoke run."""
+    items.sort(key=lambda item: item.path.name == "test_slurm.py")  # last, when it has the cores to itself
     for item in items:
         shares = item.path.name in ("test_smoke.py", "test_slurm.py")
         item.add_marker(pytest.mark.xdist_group("smoke" if shares else item.path.stem))

@@ -28,7 +28,7 @@ LEAST_ERROR = np.sqrt(np.mean(np.linspace(0.1, 0.5) ** 2) / 512)
 
 @pytest.fixture(scope="module")
 def source(write_suite):
-    return write_suite(160)
+    return write_suite(400)  # so that chance moves a coverage by about 2 points
 
 
 @pytest.fixture(scope="module")

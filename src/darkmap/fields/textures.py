@@ -16,7 +16,7 @@ HEIGHTS, HEIGHT_WIDTH = np.linspace(-1.2, 3.7, 8), 0.45  # of peaks, in ln of th
 
 
 def texture(logs: np.ndarray, *, periodic: bool) -> np.ndarray:
-    """Return about 250 numbers that describe a map, given its log10."""
+    """Return about 260 numbers that describe a map, given its log10."""
     values, mode = 10 ** (logs - logs.max()), "wrap" if periodic else "nearest"
     values /= values.mean()
     spectra = log_spectra(np.stack([values, logs], axis=-1)[None], ring_means(len(logs)))[0]
