@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from darkmap.errors import InputError
-from darkmap.io.provenance import Provenance
+from darkmap.io.provenance import Provenance, checksum
 
 CARD, WEIGHTS, ARRAYS = "card.json", "model.keras", "arrays.h5"
 
@@ -24,6 +24,12 @@ def whole_model(folder: Path) -> Iterator[None]:
             f"{folder} is not a whole model of the kind that this command needs ({error}). "
             "Restore it or train it again."
         ) from error
+
+
+def require_checksum(path: Path, expected: str) -> None:
+    """Refuse a file of a model that differs from the one on its card."""
+    if checksum(path) != expected:
+        raise InputError(f"{path} is not the file that its card describes. Restore it.")
 
 
 def job_digest(provenance: Provenance) -> str:

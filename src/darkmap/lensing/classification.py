@@ -9,9 +9,8 @@ from scipy.special import softmax
 
 from darkmap.errors import InputError
 from darkmap.io.convergence import read_convergence
-from darkmap.io.provenance import checksum
 from darkmap.io.store import read_arrays, read_document
-from darkmap.learn.model_files import ARRAYS, CARD, whole_model
+from darkmap.learn.model_files import ARRAYS, CARD, require_checksum, whole_model
 from darkmap.lensing.geometry import Geometry, pixel_of, plane_of, redshift_of
 from darkmap.lensing.linear import flattened
 from darkmap.lensing.reduction import Reducer
@@ -36,8 +35,7 @@ class TrainedClassifier:
                     f"{folder} was trained on the published cubes, whose normalisation is unknown, so it cannot be "
                     "applied to maps. Train a model on maps."
                 )
-            if checksum(folder / ARRAYS) != self.card["arrays_checksum"]:
-                raise InputError(f"{folder / ARRAYS} is not the file that its card describes. Restore it.")
+            require_checksum(folder / ARRAYS, self.card["arrays_checksum"])
             self.method, self.geometry = Method(**self.card["settings"]), Geometry(**self.card["geometry"])
         self.arrays = read_arrays(folder / ARRAYS).values
         self.planes = used_planes(self.method, len(self.geometry.redshifts))

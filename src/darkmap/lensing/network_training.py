@@ -1,6 +1,6 @@
 """One training of the paper's network."""
 
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,10 @@ from darkmap.io.provenance import Provenance, checksum
 from darkmap.learn.checkpoints import Checkpoints
 from darkmap.learn.learner import Batch, Learner
 from darkmap.learn.model_files import WEIGHTS
+from darkmap.learn.order import SampleOrder
 from darkmap.learn.training import fit
 from darkmap.lensing.network import build_network, cross_entropy, list_layers, logits_of
 from darkmap.lensing.settings import Method
-from darkmap.seeds import stream
 
 
 def train_network(
@@ -34,11 +34,10 @@ def train_network(
     mean = training.mean(axis=0) if method.standardised else None
     build = partial(build_network, training.shape[1:], classes, mean, float(training.var(axis=0).mean()))
     learner = Learner(build, cross_entropy, method.training, seed)
-    order = lru_cache(4)(lambda lap: stream(seed, "order", lap).permutation(len(labels)))
+    order = SampleOrder(len(labels), size, seed)
 
     def batch_at(step: int) -> Batch:
-        laps, places = np.divmod(np.arange(step * size, (step + 1) * size), len(labels))
-        rows = [order(lap)[place] for lap, place in zip(laps.tolist(), places)]
+        rows = order(step)
         return training[rows], labels[rows]
 
     def mistakes() -> float:

@@ -2,7 +2,7 @@
 
 import shutil
 from dataclasses import asdict
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from darkmap.learn.backend import ops
 from darkmap.learn.checkpoints import Checkpoints
 from darkmap.learn.learner import Batch, Learner
 from darkmap.learn.model_files import CARD, WEIGHTS
+from darkmap.learn.order import SampleOrder
 from darkmap.learn.training import fit
 from darkmap.multifield.estimator import Reader
 from darkmap.multifield.map_sets import MapSet
@@ -36,13 +37,10 @@ class Batches:
     def __init__(self, maps: MapSet, scaling: Scaling, method: Method, seed: int) -> None:
         self.maps, self.scaling, self.seed, self.rows = maps, scaling, seed, maps.rows("train")
         self.size, self.shifts = method.training.batch_size, method.shifts and maps.source.periodic
-        self._order = lru_cache(2)(lambda lap: stream(seed, "order", lap).permutation(8 * len(self.rows)))
+        self._order = SampleOrder(8 * len(self.rows), self.size, seed)
 
     def __call__(self, step: int) -> Batch:
-        laps = (
-            divmod(sample, 8 * len(self.rows)) for sample in range(step * self.size, (step + 1) * self.size)
-        )
-        index, symmetries = np.divmod([self._order(lap)[place] for lap, place in laps], 8)
+        index, symmetries = np.divmod(self._order(step), 8)
         shifts = (
             stream(self.seed, "shifts", step).integers(self.maps.pixels, size=(self.size, 2)) * self.shifts
         )
