@@ -7,7 +7,7 @@ import pytest
 
 from darkmap.io.provenance import record
 from darkmap.local.extraction import extract_galaxies
-from darkmap.local.gridding import grid_part, reduce_grid
+from darkmap.local.grid_jobs import grid_part, reduce_grid
 from darkmap.local.inspection import inspect_box
 from darkmap.local.settings import Observers
 from darkmap.local.subcubes import choose_subcubes

@@ -107,7 +107,8 @@ def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path
     source = open_snapshot(snapshot, length_unit=length_unit)
     _protect(source.paths, output)
     provenance = record({"cells": cells, "scheme": scheme, "length_unit": length_unit}, [snapshot])
-    write_grid(output, assign(source, range(len(source.paths)), cells, scheme), source, scheme, provenance)
+    mass = assign(source, range(len(source.paths)), cells, scheme)["mass"]
+    write_grid(output, mass, source, scheme, provenance)
 
 
 @main.command()

@@ -19,11 +19,17 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def each(work: Callable[..., Result], *items: Iterable[object]) -> list[Result]:
+    """Return ``list(map(work, *items))``, computed on all threads."""
+    if thread_count() == 1:
+        return list(map(work, *items))
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(work, *items))
+
+
 def over_ranges(kernel: Callable[..., None], edges: Iterable[int], *args: object) -> None:
     """Call ``kernel(start, stop, *args)`` at once for each pair of neighbouring edges."""
-    ranges = list(pairwise(edges))
-    with ThreadPoolExecutor(len(ranges)) as pool:
-        list(pool.map(lambda limits: kernel(*limits, *args), ranges))
+    each(lambda limits: kernel(*limits, *args), pairwise(edges))
 
 
 def over_items(kernel: Callable[..., None], count: int, *args: object) -> None:

@@ -25,6 +25,20 @@ def test_cic_equals_the_definition(rng, cells):
     )
 
 
+def test_many_blocks_and_batches_equal_the_definition(rng, monkeypatch):
+    monkeypatch.setattr("darkmap.fields.assignment.BLOCK_ROWS", 7)
+    positions, masses = rng.uniform(0, 10, (1000, 3)), rng.uniform(0.5, 2, 1000)
+    deposit(grid := np.zeros((5,) * 3), positions, 10, masses=masses)
+    np.testing.assert_allclose(grid, literal_cic(positions, masses, 10, 5), rtol=1e-6)
+
+
+@pytest.mark.parametrize("cells", [3, 49, 100])
+def test_a_lattice_on_the_corners_puts_one_particle_in_each_cell(cells):
+    positions = np.indices((cells,) * 3, float).reshape(3, -1).T - cells
+    deposit(grid := np.zeros((cells,) * 3), positions, cells, scheme="ngp")
+    assert (grid == 1).all()
+
+
 def test_ngp_equals_a_histogram(rng):
     positions = rng.uniform(0, 10, (5000, 3))
     grid = np.zeros((9,) * 3)

@@ -29,7 +29,7 @@ def is_body(path):
 
 def particles(folder):
     snapshot = open_snapshot(folder)
-    return np.concatenate([block.positions for block in snapshot.blocks(range(len(snapshot.paths)))])
+    return np.concatenate([snapshot.read(chunk).positions for chunk in np.flatnonzero(snapshot.counts)])
 
 
 @pytest.mark.parametrize("ranges", [True, False])

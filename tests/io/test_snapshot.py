@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from darkmap.errors import InputError
+from darkmap.io.columns import Column
 from darkmap.io.snapshot import open_snapshot, particle_total
 
 
@@ -16,13 +17,23 @@ def parts(rng):
 
 def read_all(path):
     snapshot = open_snapshot(path)
-    return np.concatenate([block.positions for block in snapshot.blocks(range(len(snapshot.paths)))])
+    return np.concatenate([snapshot.read(chunk).positions for chunk in np.flatnonzero(snapshot.counts)])
 
 
 @pytest.mark.parametrize("name", [".", "snap_099.0.hdf5", "snap_099.10.hdf5"])
-def test_chunks_come_in_numeric_order_and_may_be_empty(write_chunks, parts, name, monkeypatch):
-    monkeypatch.setattr("darkmap.io.snapshot.BLOCK_ROWS", 7)
+def test_chunks_come_in_numeric_order_and_may_be_empty(write_chunks, parts, name):
     np.testing.assert_array_equal(read_all(write_chunks(parts) / name), np.concatenate(parts))
+
+
+@pytest.mark.parametrize("dtype", ["<f8", ">f8", ">f4"])
+def test_rows_read_past_h5py_equal_its_own(rng, tmp_path, dtype):
+    with h5py.File(tmp_path / "far.h5", "w", userblock_size=1024) as file:
+        file["rows"] = rng.random((50, 3)).astype(dtype)
+    with h5py.File(tmp_path / "near.h5", "w") as file:
+        file["rows"] = h5py.ExternalLink("far.h5", "rows")
+        column, expected = Column(file["rows"]), file["rows"][43:]
+    assert column.offset
+    np.testing.assert_array_equal(column[43:60], expected)
 
 
 def test_blosc_and_big_endian(write_chunks, parts):

@@ -7,7 +7,7 @@ import pytest
 from darkmap.errors import InputError
 from darkmap.io.snapshot import open_snapshot
 from darkmap.io.store import read_arrays
-from darkmap.local.gridding import grid_part, reduce_grid
+from darkmap.local.grid_jobs import grid_part, reduce_grid
 from darkmap.local.inspection import inspect_box
 
 TNG = {"HubbleParam": 0.6774, "Omega0": 0.3089}

@@ -1,4 +1,4 @@
 from darkmap.jobs import run_job
-from darkmap.local.gridding import reduce_grid
+from darkmap.local.grid_jobs import reduce_grid
 
 run_job(reduce_grid, snakemake)

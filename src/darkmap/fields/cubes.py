@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from darkmap.fields.assignment import straddle
+from darkmap.fields.interpolation import straddle
 
 PLANES = ((0, 1), (2, 1), (0, 2))  # the horizontal and the vertical axis of each slice
 

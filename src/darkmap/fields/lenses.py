@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import hyp2f1
 
-from darkmap.fields.assignment import straddle
+from darkmap.fields.interpolation import straddle
 
 HUBBLE_LENGTH = 2997.92458  # Mpc/h
 

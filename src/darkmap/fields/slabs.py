@@ -5,7 +5,7 @@ from functools import cache
 import numba
 import numpy as np
 
-from darkmap.fields.assignment import wrap
+from darkmap.fields.interpolation import wrap
 from darkmap.threads import over_items
 
 SLABS = 5  # along each axis

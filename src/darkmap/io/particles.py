@@ -9,7 +9,7 @@ import numpy as np
 from darkmap.errors import InputError
 from darkmap.io import units
 from darkmap.io.chunks import attribute, first_rows
-from darkmap.io.snapshot import BLOCK_ROWS, Snapshot, particle_total
+from darkmap.io.snapshot import Snapshot, particle_total
 from darkmap.io.store import open_hdf5
 from darkmap.io.units import Frame
 
@@ -23,6 +23,7 @@ GAS = {
     "neutral": "NeutralHydrogenAbundance",
     "star_formation": "StarFormationRate",
 }
+BLOCK_ROWS = 2**20
 GAUSS = 2.6e-6  # in one unit of AREPO, over h
 SIMBA_COLUMNS = 11
 

@@ -49,21 +49,30 @@ def write_arrays(
     `verified` arrays carry checksums that every read tests, and cannot be memory-mapped.
     """
     with _created(path, provenance) as file:
-        for name, value in values.items():
-            if np.ndim(value):
-                file.create_dataset(name, data=value, fletcher32=verified)
-            else:
-                file.attrs[name] = value
+        _store(file, values, verified)
 
 
 def write_rows(
-    path: Path, rows: Iterable[Mapping[str, np.ndarray]], count: int, provenance: Provenance
+    path: Path,
+    rows: Iterable[Mapping[str, np.ndarray]],
+    count: int,
+    provenance: Provenance,
+    others: Mapping[str, Any] | None = None,
 ) -> None:
     """Write `count` sets of arrays, stacked along a new first axis, while only one is in memory."""
     with _created(path, provenance) as file:
+        _store(file, others or {})
         for index, row in enumerate(rows):
             for name, value in row.items():
                 file.require_dataset(name, (count, *value.shape), value.dtype)[index] = value
+
+
+def _store(file: h5py.File, values: Mapping[str, Any], verified: bool = False) -> None:
+    for name, value in values.items():
+        if np.ndim(value):
+            file.create_dataset(name, data=value, fletcher32=verified)
+        else:
+            file.attrs[name] = value
 
 
 @contextmanager

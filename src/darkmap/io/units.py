@@ -1,13 +1,16 @@
 """The length unit and cosmology of Gadget, AREPO, EAGLE and SWIFT files."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import h5py
 import numpy as np
 
 from darkmap.errors import InputError
 from darkmap.io.chunks import attribute
-from darkmap.io.settings import LengthUnit
+
+if TYPE_CHECKING:  # pydantic is slow to import
+    from darkmap.io.settings import LengthUnit
 
 MPC_IN_CM = 3.085678e24
 SOLAR_MASS_IN_G = 1.989e33
@@ -37,7 +40,7 @@ class Frame:
         }
 
 
-def read_frame(file: h5py.File, unit: LengthUnit | None = None) -> Frame:
+def read_frame(file: h5py.File, unit: "LengthUnit | None" = None) -> Frame:
     """Read a file's frame. Without `unit` or a unit in the file, lengths are in Gadget's kpc/h."""
     h = attribute(file, "Header/HubbleParam", "Parameters/HubbleParam", "Cosmology/h")
     swift_length = attribute(file, "Units/Unit length in cgs (U_L)", default=0)

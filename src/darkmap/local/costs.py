@@ -24,9 +24,11 @@ def simulation(universe: Universe) -> Cost:
 
 def gridding(manifest: Mapping[str, float], voxel: float, jobs: int) -> Cost:
     """Assign a share of the particles."""
-    return PYTHON_MB + _grid_mb(manifest, voxel), START_MINUTES + manifest[
-        "particles"
-    ] / jobs / PARTICLES_PER_SECOND / 60
+    particles = manifest["particles"] / jobs
+    sorted_mb = 44 * min(particles, 2**25) / 1e6
+    return PYTHON_MB + sorted_mb + _grid_mb(
+        manifest, voxel
+    ), START_MINUTES + particles / PARTICLES_PER_SECOND / 60
 
 
 def reduction(manifest: Mapping[str, float], voxel: float, jobs: int) -> Cost:

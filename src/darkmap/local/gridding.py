@@ -1,22 +1,18 @@
 """A snapshot's dark matter on one grid for the whole box."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from darkmap.errors import InputError
-from darkmap.fields.assignment import Scheme, deposit, mean_velocity
+from darkmap.fields.assignment import BLOCK_ROWS, Batch, Scheme, batch_blocks
 from darkmap.io.provenance import Provenance
-from darkmap.io.snapshot import BLOCK_ROWS, Snapshot
-from darkmap.io.store import open_hdf5, write_arrays
-from darkmap.local.inspection import open_box
+from darkmap.io.snapshot import Snapshot
+from darkmap.io.store import write_rows
 from darkmap.memory import require_memory
 from darkmap.progress import progress
+from darkmap.threads import each, prefetched
 
-FLOW_SMOOTHING = 1.0  # Mpc/h, the standard deviation of a Gaussian
 SPEED_UNIT = 1000.0  # km/s, in which the integer momenta neither overflow nor lose precision
 
 
@@ -30,65 +26,42 @@ def assign(
     require_memory(
         (12 if moving else 8) * cells**3, f"A grid of {cells}^3 cells for {source.name}", "Use fewer cells."
     )
-    grids = {"mass": np.zeros((cells,) * 3, np.int64)}
+    box, size = source.frame.box / source.frame.length, batch_blocks(cells)
+    unequal = int(bool(source.mass_unit))
+    grids, fine = {"mass": np.zeros((cells,) * 3, np.int64)}, Batch(cells, box, scheme, size, unequal)
     if moving:
         grids["motion"] = np.zeros((4, *(cells // 2,) * 3), np.int64)
-    box = source.frame.box / source.frame.length
-    blocks = sum(math.ceil(source.counts[chunk] / BLOCK_ROWS) for chunk in chunks)
-    for positions, masses, velocities in progress(
-        source.blocks(chunks, moving=moving), "particle blocks", blocks
-    ):
-        deposit(grids["mass"], positions, box, scheme=scheme, masses=masses)
+        coarse = Batch(cells // 2, box, "ngp", size, unequal + 3)
+
+    def load(block: int, start: tuple[int, int]) -> None:
+        chunk, row = start
+        positions, masses, velocities = source.read(chunk, slice(row, row + BLOCK_ROWS), moving=moving)
+        weights = [] if masses is None else [masses]
+        fine.put(block, positions, weights)
         if velocities is not None:
-            momenta = (speed * ((1 if masses is None else masses) / SPEED_UNIT) for speed in velocities.T)
-            for grid, weights in zip(grids["motion"], (masses, *momenta)):
-                deposit(grid, positions, box, scheme="ngp", masses=weights)
+            momenta = velocities.T * ((1 if masses is None else masses) / SPEED_UNIT)
+            coarse.put(block, positions, [*momenta, *weights])
+
+    starts = [(chunk, row) for chunk in chunks for row in range(0, source.counts[chunk], BLOCK_ROWS)]
+    firsts = range(0, len(starts), size)
+    for first in progress(firsts, "batches of particles", len(firsts)):
+        blocks = len(each(load, range(size), starts[first : first + size]))
+        fine.add_to(grids["mass"], blocks, 0 if unequal else None)
+        for grid, kind in zip(grids.get("motion", ()), (3 if unequal else None, 0, 1, 2)):
+            coarse.add_to(grid, blocks, kind)
     return grids
 
 
 def write_grid(
-    output: Path, grids: dict[str, np.ndarray], source: Snapshot, scheme: Scheme, provenance: Provenance
+    output: Path,
+    mass: np.ndarray,
+    source: Snapshot,
+    scheme: Scheme,
+    provenance: Provenance,
+    **others: np.ndarray,
 ) -> None:
-    """Write the density over its mean, and any velocity. The integer grids lend their memory, and are destroyed."""
-    grid = grids["mass"]
-    mean = grid.sum(dtype=np.float64) / grid.size
-    density = grid.reshape(-1).view(np.float32)[: grid.size].reshape(grid.shape)
-    for index, plane in enumerate(grid):
-        density[index] = plane / mean
-    frame = source.frame
-    values: dict[str, Any] = {
-        "box": frame.box,
-        "voxel": frame.box / len(grid),
-        "scheme": scheme,
-        "omega_m": frame.omega_m,
-    }
-    if "motion" in grids:
-        mass, *momenta = grids["motion"]
-        values["velocity"] = SPEED_UNIT * mean_velocity(mass, momenta, FLOW_SMOOTHING * len(mass) / frame.box)
-    write_arrays(output, {"density": density, **values}, provenance | {"simulation": source.name})
-
-
-def grid_part(
-    *, manifest: Path, output: Path, scheme: Scheme, voxel: float, job: int, jobs: int, provenance: Provenance
-) -> None:
-    """Assign one job's share of the chunks to the cells nearest in size to `voxel`."""
-    source = open_box(manifest)
-    cells = round(source.frame.box / voxel)
-    if cells < 2:
-        raise InputError(f"{source.name} has a side of only {source.frame.box:g} Mpc/h. Set its length_unit.")
-    chunks = range(job, len(source.paths), jobs)
-    write_arrays(output, assign(source, chunks, cells, scheme, moving=bool(source.velocities)), provenance)
-
-
-def reduce_grid(
-    *, manifest: Path, parts: list[Path], output: Path, scheme: Scheme, provenance: Provenance
-) -> None:
-    """Add the jobs' grids, a plane at a time."""
-    with open_hdf5(parts[0]) as file:
-        grids = {name: dataset[()] for name, dataset in file.items()}
-    for part in parts[1:]:
-        with open_hdf5(part) as file:
-            for name, grid in grids.items():
-                for index, plane in enumerate(file[name]):
-                    grid[index] += plane
-    write_grid(output, grids, open_box(manifest), scheme, provenance)
+    """Write the density over its mean, a plane at a time."""
+    frame, mean = source.frame, sum(map(int, each(np.sum, mass))) / mass.size
+    planes = prefetched(lambda plane: {"density": (plane / mean).astype(np.float32)}, mass, workers=2)
+    values = {"box": frame.box, "voxel": frame.box / len(mass), "scheme": scheme, "omega_m": frame.omega_m}
+    write_rows(output, planes, len(mass), provenance | {"simulation": source.name}, values | others)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numba
 import numpy as np
 
-from darkmap.fields.assignment import deposit, straddle, wrap
+from darkmap.fields.assignment import deposit
+from darkmap.fields.interpolation import straddle, wrap
 from darkmap.fields.spectra import squared_wavenumbers, to_field, to_modes, wavevectors
 from darkmap.progress import progress
 from darkmap.simulate.cosmology import growth, growth_momentum
