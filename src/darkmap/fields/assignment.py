@@ -102,8 +102,7 @@ def _sort(
     starts[:] = 0
     for p in range(len(places) // 3):
         starts[np.uint64((places[3 * p] >> bits) + 1)] += 1
-    for plane in range(1, len(starts)):
-        starts[plane] += starts[plane - 1]
+    starts[:] = np.cumsum(starts)
     free = starts.copy()
     for p in range(len(places) // 3):
         plane = np.uint64(places[3 * p] >> bits)

@@ -16,3 +16,9 @@ def straddle(coordinate: float, cells: int) -> tuple[int, int, float]:
     below = np.floor(coordinate - 0.5)
     first = wrap(int(below), cells)
     return first, first + 1 if first + 1 < cells else 0, coordinate - 0.5 - below
+
+
+@numba.njit(inline="always")
+def mix(first: np.float32, second: np.float32, share: np.float32) -> np.float32:
+    """Interpolate linearly."""
+    return first + share * (second - first)

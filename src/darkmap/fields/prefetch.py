@@ -8,8 +8,7 @@ from numba.core.cgutils import int32_t, voidptr_t
 from numba.extending import intrinsic
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start to load ``array[index]`` into the second-level cache. An index out of range does no harm."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -21,3 +20,6 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return numba.void(array, index), generate
+
+
+prefetch: Any = intrinsic(_prefetch)

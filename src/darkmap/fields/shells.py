@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import curve_fit
 
 from darkmap.fields.frames import to_supergalactic
+from darkmap.fields.interpolation import mix
 from darkmap.threads import over_items
 
 LANES = 16  # cubes that share one pass along the sight lines; a constant, so that the loop is vectorised
@@ -82,16 +83,11 @@ def _integrate(
                 for lane in range(LANES):
                     a = corner + np.uint64(lane)
                     b, c, d = a + dy, a + dx, a + dx + dy
-                    low = _mix(_mix(lanes[a], lanes[a + dz], z), _mix(lanes[b], lanes[b + dz], z), y)
-                    high = _mix(_mix(lanes[c], lanes[c + dz], z), _mix(lanes[d], lanes[d + dz], z), y)
-                    total[lane] += _mix(low, high, x)
+                    low = mix(mix(lanes[a], lanes[a + dz], z), mix(lanes[b], lanes[b + dz], z), y)
+                    high = mix(mix(lanes[c], lanes[c + dz], z), mix(lanes[d], lanes[d + dz], z), y)
+                    total[lane] += mix(low, high, x)
             for cube in range(len(out)):
                 out[cube, shell, pixel] = total[cube] / samples
-
-
-@numba.njit(inline="always")
-def _mix(first: np.float32, second: np.float32, share: np.float32) -> np.float32:
-    return first + share * (second - first)
 
 
 def degrade(maps: np.ndarray, nside: int) -> np.ndarray:

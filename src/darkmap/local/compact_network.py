@@ -8,7 +8,8 @@ import numpy as np
 
 from darkmap.fields.cubes import voxel_positions
 from darkmap.learn.backend import keras, ops
-from darkmap.learn.convolution import Convolution, Tensor, filter_axes, fold, unfold
+from darkmap.learn.convolution import Convolution
+from darkmap.learn.tensors import Tensor, filter_axes, fold, unfold
 from darkmap.local.noise import SIZES, noise_shapes
 
 TYPICAL = (-0.7, -0.2)  # where the mean of log10(density), and log10 of the mean density, start
@@ -86,14 +87,14 @@ class Compose(keras.layers.Layer):
         mean_log, shift, local, haloes, grain = inputs
         cells = grain.shape[1]
         local = ops.transpose(local, (0, 4, 1, 2, 3))
-        limited = [1.5 * ops.sigmoid(local[:, :1] - 1), ops.exp(2 * ops.tanh(local[:, 1:] / 2 - 0.5))]
-        local = filter_axes(
-            ops.concatenate(limited, axis=1), _binomial(cells) @ np.eye(cells // 2).repeat(2, 0)
-        )
-        roughness, gains = local[:, 0], local[:, 1:]
+        # The gradient of a split is many times faster than that of an index.
+        roughness, gains = ops.split(local, [1], axis=1)
+        refine = _binomial(cells) @ np.eye(cells // 2).repeat(2, 0)
+        roughness = filter_axes(1.5 * ops.sigmoid(ops.squeeze(roughness, 1) - 1), refine)
+        gains = filter_axes(ops.exp(2 * ops.tanh(gains / 2 - 0.5)), refine)
         # Cloud-in-cell assignment correlates the shot noise of neighbouring voxels.
         grain = filter_axes(grain, np.eye(cells) + 0.2 * (np.eye(cells, k=1) + np.eye(cells, k=-1)))
-        field = ops.exp(LN10 * (mean_log + shift[:, 0]) + roughness * grain)
+        field = ops.exp(LN10 * (mean_log + ops.squeeze(shift, 1)) + roughness * grain)
         return field / (1 + field / DENSEST_FIELD) + ops.sum(gains * haloes, axis=1)
 
     def compute_output_shape(self, shapes: list[tuple[int, ...]]) -> tuple[int, ...]:
@@ -153,17 +154,17 @@ def _generator(shapes: Mapping[str, tuple[int, ...]], width: int, limit: float) 
     cube = inputs["context"] + Convolution(width, 1, gain=0.5)(noise)
     cube += Unfold()(Convolution(8 * width, 1, gain=0.5)(_residual(Convolution(width, 2, 2)(ops.relu(cube)))))
     cube = _residual(cube)
-    local = Convolution(4 + len(SIZES), 1, gain=0.05, dtype="float32")(cube)
+    motion, local = ops.split(Convolution(4 + len(SIZES), 1, gain=0.05, dtype="float32")(cube), [3], axis=-1)
     parts = [
         ops.stop_gradient(inputs["mean"][:, 0]),
         _refined(cube, 1, limit / 2),
-        local[..., 3:],
+        local,
         inputs["haloes"],
         inputs["grain"],
     ]
     outputs = {
         "density": Compose(dtype="float32")(parts),
-        "flow": ops.stop_gradient(inputs["flow"]) + local[..., :3],
+        "flow": ops.stop_gradient(inputs["flow"]) + motion,
     }
     return keras.Model(inputs, outputs, name="generator")
 

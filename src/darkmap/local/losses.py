@@ -7,8 +7,8 @@ import numpy as np
 
 from darkmap.fields.cubes import voxel_radii
 from darkmap.learn.backend import ops
-from darkmap.learn.convolution import Tensor, filter_axes
 from darkmap.learn.learner import Loss
+from darkmap.learn.tensors import Tensor, filter_axes
 from darkmap.local.settings import Method
 
 LN10 = math.log(10)

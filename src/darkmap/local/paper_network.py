@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from darkmap.learn.backend import keras, ops
-from darkmap.learn.convolution import Convolution, Tensor, convolve, pad, unfold
+from darkmap.learn.convolution import Convolution, convolve
+from darkmap.learn.tensors import Tensor, mixed, pad, unfold
 
-# Which of the three fine taps (columns) reads each of two coarse voxels (rows), for odd and even outputs.
-_COARSE_TAPS = np.array([[[1, 1, 0], [0, 0, 1]], [[1, 0, 0], [0, 1, 1]]], np.float32)
-# The same for the four fine voxels under a pair of outputs.
+# Which of the three taps (columns) reads each of the four voxels under a pair of outputs (rows).
 _PAIR_TAPS = np.stack([np.eye(4, 3), np.eye(4, 3, -1)]).astype(np.float32)
 NARROW = 8  # with fewer filters, a convolution is faster on blocks of 2^3 outputs
 
@@ -18,8 +17,8 @@ NARROW = 8  # with fewer filters, a convolution is faster on blocks of 2^3 outpu
 class UpConvolution(Convolution):
     """Repeat `coarse` twice along each axis, append `skip`, pad by reflection and convolve by 3^3.
 
-    The repeated tensor is never formed. On it, the kernel equals eight 2^3 kernels on the coarse grid,
-    which is 27/8 times less work, and reflection equals repeating the coarse grid's edge.
+    The repeated tensor is never formed. Each tap is applied to the coarse voxels, which is an eighth of the
+    work, and its result is then repeated and shifted.
     """
 
     def __init__(self, filters: int, **kwargs: Any) -> None:
@@ -30,26 +29,35 @@ class UpConvolution(Convolution):
 
     def call(self, inputs: list[Tensor]) -> Tensor:
         coarse, skip = inputs
-        upper, lower = self.kernel[..., : coarse.shape[-1], :], self.kernel[..., coarse.shape[-1] :, :]
-        phases = convolve(pad(coarse, 1, 1, "symmetric"), _by_phase(upper, _COARSE_TAPS))
+        upper, lower = ops.split(self.kernel, [coarse.shape[-1]], axis=3)
         skip = pad(skip, 1, 1, "reflect")
-        if self.filters < NARROW:
-            fine = unfold(convolve(skip, _by_phase(lower, _PAIR_TAPS), 2))
-        else:
-            fine = convolve(skip, lower)
-        return unfold(phases)[:, 1:-1, 1:-1, 1:-1] + fine + self.bias
+        fine = unfold(convolve(skip, _paired(lower), 2)) if self.filters < NARROW else convolve(skip, lower)
+        return _of_repeated(coarse, upper) + fine + self.bias
 
     def compute_output_shape(self, shapes: Any) -> tuple[int, ...]:
         return (*shapes[1][:-1], self.filters)
 
 
-def _by_phase(kernel: Tensor, taps: np.ndarray) -> Tensor:
-    """Return the kernel whose outputs `unfold` spreads over 2^3 voxels."""
-    size, (inputs, outputs) = taps.shape[1], kernel.shape[-2:]
-    mixing = np.einsum("aux,bvy,cwz->uvwabcxyz", taps, taps, taps).reshape(-1, 27)
-    mixed = ops.matmul(ops.cast(mixing, kernel.dtype), ops.reshape(kernel, (27, -1)))
-    mixed = ops.transpose(ops.reshape(mixed, (size**3, 8, inputs, outputs)), (0, 2, 1, 3))
-    return ops.reshape(mixed, (size, size, size, inputs, 8 * outputs))
+def _of_repeated(coarse: Tensor, kernel: Tensor) -> Tensor:
+    side, (inputs, outputs) = coarse.shape[1], kernel.shape[-2:]
+    taps = ops.matmul(
+        ops.reshape(coarse, (-1, inputs)), ops.reshape(ops.moveaxis(kernel, 3, 0), (inputs, -1))
+    )
+    # Each tap's axis goes beside its spatial one, so that one matrix repeats, shifts and adds.
+    taps = ops.transpose(ops.reshape(taps, (-1, side, side, 3, 3, 3 * outputs)), (0, 3, 1, 4, 2, 5))
+    sources = np.pad(np.arange(side).repeat(2), 1, "reflect")
+    spread = np.stack([np.eye(side)[sources[tap:][: 2 * side]] for tap in range(3)], axis=-1)
+    for inner in (9 * side**2 * outputs, 3 * side * outputs, outputs):
+        taps = mixed(spread.reshape(2 * side, -1), taps, inner)
+    return ops.reshape(taps, (-1, *(2 * side,) * 3, outputs))
+
+
+def _paired(kernel: Tensor) -> Tensor:
+    """Return the 4^3 kernel, for a stride of 2, whose outputs `unfold` spreads over 2^3 voxels."""
+    inputs, outputs = kernel.shape[-2:]
+    mixing = np.einsum("aux,bvy,cwz->uvwabcxyz", *[_PAIR_TAPS] * 3).reshape(-1, 27)
+    paired = ops.reshape(mixed(mixing, kernel, inputs * outputs), (64, 8, inputs, outputs))
+    return ops.reshape(ops.transpose(paired, (0, 2, 1, 3)), (4, 4, 4, inputs, 8 * outputs))
 
 
 def build_paper_network(cells: int, channels: int, *, width: int, depth: int) -> keras.Model:

@@ -5,13 +5,16 @@ from collections.abc import Callable
 import numba
 import numpy as np
 
-from darkmap.fields.assignment import deposit
-from darkmap.fields.interpolation import straddle, wrap
+from darkmap.fields.assignment import LOOKAHEAD, deposit
+from darkmap.fields.interpolation import mix, straddle, wrap
+from darkmap.fields.prefetch import prefetch
 from darkmap.fields.spectra import squared_wavenumbers, to_field, to_modes, wavevectors
 from darkmap.progress import progress
 from darkmap.simulate.cosmology import growth, growth_momentum
 from darkmap.simulate.initial import second_order_start
-from darkmap.threads import over_items
+from darkmap.threads import each, over_items
+
+Line = tuple[np.uint64, ...]
 
 START = 0.05  # scale factor
 
@@ -47,7 +50,7 @@ def evolve(
     green = _green_function(mesh, box) * (mesh**3 / len(positions))
     field = np.empty((mesh,) * 3, np.float32)
     for step in progress(range(len(times)), "N-body steps", len(times)):
-        field[...] = 0
+        each(lambda part: part.fill(0), np.array_split(field, 16))
         deposit(field, positions, box)
         modes = source(step, field)
         del field
@@ -80,22 +83,25 @@ def _kick_and_drift(
     kick: float,
     drift: float,
 ) -> None:
-    cells = len(potential)
-    scale = cells / box
+    cells, flat = len(potential), potential.reshape(-1)
+    scale, plane = cells / box, cells * cells
     for p in range(start, stop):
-        i0, i1, x = straddle(positions[p, 0] * scale, cells)
-        j0, j1, y = straddle(positions[p, 1] * scale, cells)
-        k0, k1, z = straddle(positions[p, 2] * scale, cells)
-        xs, ys, zs = _line(i0, i1, cells), _line(j0, j1, cells), _line(k0, k1, cells)
-        gx = gy = gz = 0.0
-        for a in range(2):
-            for b in range(2):
-                for c in range(2):
-                    i, j, k = xs[a + 1], ys[b + 1], zs[c + 1]
-                    weight = (x if a else 1 - x) * (y if b else 1 - y) * (z if c else 1 - z)
-                    gx += weight * (potential[xs[a + 2], j, k] - potential[xs[a], j, k])
-                    gy += weight * (potential[i, ys[b + 2], k] - potential[i, ys[b], k])
-                    gz += weight * (potential[i, j, zs[c + 2]] - potential[i, j, zs[c]])
+        ahead = min(p + LOOKAHEAD, stop - 1)
+        soon = 0
+        for axis in range(3):
+            soon = soon * cells + int(positions[ahead, axis] * scale - 0.5)
+        for a in range(-1, 3):
+            for b in range(-1, 3):
+                if 0 <= a < 2 or 0 <= b < 2:
+                    prefetch(flat, soon + a * plane + b * cells)
+        xs, x = _line(positions[p, 0] * scale, cells, plane)
+        ys, y = _line(positions[p, 1] * scale, cells, cells)
+        zs, z = _line(positions[p, 2] * scale, cells, 1)
+        gx, gy, gz = (
+            _slope(flat, xs, ys, zs, x, y, z),
+            _slope(flat, ys, xs, zs, y, x, z),
+            _slope(flat, zs, xs, ys, z, x, y),
+        )
         for axis, difference in enumerate((gx, gy, gz)):
             momenta[p, axis] -= kick * difference * scale / 2
             moved = positions[p, axis] + drift * momenta[p, axis]
@@ -104,6 +110,27 @@ def _kick_and_drift(
 
 
 @numba.njit(inline="always")
-def _line(first: int, second: int, cells: int) -> tuple[np.uint64, ...]:
+def _line(coordinate: float, cells: int, stride: int) -> tuple[Line, np.float32]:
+    """Return the offsets of the four cells around a coordinate, and the weight of the third."""
+    first, second, share = straddle(coordinate, cells)
     before, after = wrap(first - 1, cells), wrap(second + 1, cells)
-    return np.uint64(before), np.uint64(first), np.uint64(second), np.uint64(after)
+    return (
+        np.uint64(before * stride),
+        np.uint64(first * stride),
+        np.uint64(second * stride),
+        np.uint64(after * stride),
+    ), np.float32(share)
+
+
+@numba.njit(inline="always")
+def _slope(
+    flat: np.ndarray, along: Line, first: Line, second: Line, x: np.float32, y: np.float32, z: np.float32
+) -> np.float32:
+    """Interpolate the central difference along one axis."""
+
+    def at(row: np.uint64) -> np.float32:
+        low, high = flat[row + along[2]] - flat[row + along[0]], flat[row + along[3]] - flat[row + along[1]]
+        return mix(low, high, x)
+
+    near = mix(at(first[1] + second[1]), at(first[1] + second[2]), z)
+    return mix(near, mix(at(first[2] + second[1]), at(first[2] + second[2]), z), y)
