@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import numba
 import numpy as np
 from scipy import fft
 
@@ -26,9 +27,9 @@ def mode_copies(cells: int) -> np.ndarray:
     return np.where(2 * np.arange(cells // 2 + 1) % cells, 2.0, 1.0)
 
 
-def to_modes(field: np.ndarray, shape: tuple[int, ...] | None = None) -> np.ndarray:
-    """Return the real FFT of a field, zero-padded to `shape` if given."""
-    return fft.rfftn(field, shape, workers=thread_count())
+def to_modes(field: np.ndarray) -> np.ndarray:
+    """Return the real FFT of a field."""
+    return fft.rfftn(field, workers=thread_count())
 
 
 def to_field(modes: np.ndarray) -> np.ndarray:
@@ -66,23 +67,34 @@ class SphereSpectra:
         self.nyquist = np.pi * cells / side
         edges = self.nyquist / np.sqrt(2) ** np.arange(int(2 * np.log2(cells / 2)), -1, -1)
         k = np.sqrt(squared_wavenumbers(cells, side)).ravel()
-        self.bins = np.digitize(k * 1.00001, edges)
-        self.copies = np.tile(mode_copies(cells), cells**2)
-        self.count = np.bincount(self.bins, self.copies)
-        self.k = self._mean(k)
+        self.bins = np.digitize(k * 1.00001, edges).astype(np.uint8).reshape(cells**2, -1)
+        self.copies = mode_copies(cells)
+        weights = np.tile(self.copies, cells**2)
+        self.count = np.bincount(self.bins.ravel(), weights)
+        self.k = np.bincount(self.bins.ravel(), weights * k)[1:-1] / self.count[1:-1]
         self.scale = (side / cells) ** 3 / np.sum(self.window**2, dtype=float)
 
     def modes(self, field: np.ndarray, *, centred: bool = False) -> np.ndarray:
         """Return the modes of a field, less its own mean if `centred`."""
-        mean = np.vdot(self.window, field) / self.window.sum() if centred else 0
-        return to_modes((field - mean) * self.window).ravel()
+        if centred:
+            field = field - np.vdot(self.window, field) / self.window.sum()
+        return to_modes(field * self.window).reshape(self.bins.shape)
 
     def power(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Return the cross power of two sets of modes at each of `k`."""
-        return self.scale * self._mean(first.real * second.real + first.imag * second.imag)
+        sums = _binned_products(first, second, self.bins, len(self.count)) @ self.copies
+        return self.scale * sums[1:-1] / self.count[1:-1]
 
-    def _mean(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.bins, self.copies * values)[1:-1] / self.count[1:-1]
+
+@numba.njit(cache=True, nogil=True)
+def _binned_products(first: np.ndarray, second: np.ndarray, bins: np.ndarray, count: int) -> np.ndarray:
+    """Return a sum for each bin and kz."""
+    sums = np.zeros((count, bins.shape[1]))
+    for row in range(len(bins)):
+        for z in range(bins.shape[1]):
+            a, b = first[row, z], second[row, z]
+            sums[bins[row, z], z] += a.real * b.real + a.imag * b.imag
+    return sums
 
 
 def correlation_function(contrast: np.ndarray, reach: int) -> np.ndarray:
@@ -90,19 +102,28 @@ def correlation_function(contrast: np.ndarray, reach: int) -> np.ndarray:
 
     Only pairs inside the cube count, and the cube's own mean is not removed.
     """
-    size, lags, bins, pairs = _pair_geometry(len(contrast), reach)
-    modes = to_modes(contrast, (size,) * 3)
-    products = to_field(modes * modes.conj())[np.ix_(lags, lags, lags)]
-    return np.bincount(bins, products.ravel())[:reach] / pairs
+    cosines, bins, copies, pairs = _pair_geometry(len(contrast), reach)
+    size, workers, cosines = cosines.shape[1], thread_count(), cosines.astype(contrast.dtype)
+    modes = np.zeros((size, size, size // 2 + 1), np.result_type(contrast, np.complex64))
+    # Lines that hold only padding are left out of the transform.
+    modes[: len(contrast), : len(contrast)] = fft.rfft(contrast, size, workers=workers)
+    modes[: len(contrast)] = fft.fft(modes[: len(contrast)], axis=1, overwrite_x=True, workers=workers)
+    squares = fft.fft(modes, axis=0, overwrite_x=True, workers=workers).view(contrast.dtype)
+    np.square(squares, out=squares)
+    # A shell is symmetric in each axis, so the way back needs only the cosines of a few positive lags.
+    planes = cosines @ (cosines @ squares.reshape(size, -1)).reshape(reach, size, -1)
+    products = planes @ (cosines[:, : size // 2 + 1] * mode_copies(size)).repeat(2, axis=1).T
+    return np.bincount(bins, products.ravel() * copies)[:reach] / pairs
 
 
 @lru_cache(maxsize=4)
-def _pair_geometry(cells: int, reach: int) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
-    lags = np.arange(1 - reach, reach)
-    x, y, z = np.ix_(*[np.abs(lags)] * 3)
+def _pair_geometry(cells: int, reach: int) -> tuple[np.ndarray, ...]:
+    size, lags = fft.next_fast_len(cells + reach - 1, real=True), np.arange(reach)
+    x, y, z = np.ix_(lags, lags, lags)
     bins = np.rint(np.sqrt(x**2 + y**2 + z**2)).astype(int).ravel()
-    pairs = np.bincount(bins, ((cells - x) * (cells - y) * (cells - z)).ravel())[:reach]
-    return fft.next_fast_len(cells + reach - 1, real=True), lags, bins, pairs
+    copies = 2 ** (np.sign(x) + np.sign(y) + np.sign(z)).ravel()
+    pairs = np.bincount(bins, ((cells - x) * (cells - y) * (cells - z)).ravel() * copies)[:reach]
+    return np.cos(2 * np.pi / size * np.outer(lags, np.arange(size))) / size, bins, copies, pairs
 
 
 class AngularSpectrum:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from darkmap.fields.cubes import smooth, voxel_positions
+from darkmap.fields.decades import exp10, log10
 from darkmap.fields.spectra import SphereSpectra
 from darkmap.learn.tally import Sums, Tally
 from darkmap.local.settings import Scope
@@ -28,7 +29,7 @@ class Accuracy:
 
     def log(self, density: np.ndarray) -> np.ndarray:
         """Return log10 of a density, raised to the floor."""
-        return np.log10(np.maximum(density, np.float32(self.floor)))
+        return log10(np.maximum(density, np.float32(self.floor)))
 
     def fields(self, density: np.ndarray, log_density: np.ndarray | None = None) -> np.ndarray:
         """Return `FIELDS`, for a true density or for a prediction of the density and of its logarithm."""
@@ -38,7 +39,7 @@ class Accuracy:
     def add(self, region: int, true: np.ndarray, predicted: np.ndarray) -> None:
         """Score one cube's prediction of `FIELDS`."""
         residuals = (predicted - true).reshape(len(FIELDS), -1).take(self.sphere, axis=1)
-        density = 10 ** true[-1].take(self.sphere)  # so that a zone has the same voxels for every method
+        density = exp10(true[-1].take(self.sphere))  # so that a zone has the same voxels for every method
         ours, theirs = (self.spectra.modes(fields[0], centred=True) for fields in (predicted, true))
         self.tally.add(
             region,

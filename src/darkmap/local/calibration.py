@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from darkmap.fields.cubes import gather, sphere_weights, voxel_positions
+from darkmap.fields.decades import exp10, log10
 from darkmap.fields.shells import column_densities, sight_lines
 from darkmap.learn.tally import Sums, Tally
 from darkmap.local.accuracy import Accuracy
@@ -63,7 +64,7 @@ class Calibration:
             "velocities": flows.reshape(len(flows), -1, 3).take(self.flow_voxels, axis=1),
         }
         # In zones of the true density, even a perfect posterior would look biased.
-        surroundings = 10 ** accuracy.fields(mean)[-1][..., None]
+        surroundings = exp10(accuracy.fields(mean)[-1])[..., None]
         nearby = {name: gather(surroundings, self.side, points)[:, 0] for name, points in self.points.items()}
         sums = {}
         for name, rows in values.items():
@@ -79,9 +80,9 @@ class Calibration:
         error = mean_flow.reshape(-1, 3)[self.flow_voxels].ravel() - true_flow
         sums["flow"] = self.zones["velocities"].sums(nearby["velocities"], [error**2, true_flow**2])
         true, expected = values["spheres"][0], self.spheres @ mean.ravel()
-        scatter = np.log10(np.maximum(true, accuracy.floor) / np.median(values["spheres"][1:], axis=0)) ** 2
+        scatter = log10(np.maximum(true, accuracy.floor) / np.median(values["spheres"][1:], axis=0)) ** 2
         sums["mass"] = self.zones["spheres"].sums(nearby["spheres"], [true, expected, scatter])
-        bins = np.digitize(np.log10(expected), MASS_EDGES[1:-1])
+        bins = np.digitize(log10(expected), MASS_EDGES[1:-1])
         weights = (None, true, expected, scatter, *share_covered(true, values["spheres"][1:]))
         sums["by_mass"] = np.array([np.bincount(bins, weight, len(MASS_EDGES) - 1) for weight in weights])
 
@@ -89,7 +90,9 @@ class Calibration:
         modes = [accuracy.spectra.modes(cube - 1) for cube in (*densities[some], mean)]
         power = np.array([accuracy.spectra.power(one, one) for one in modes])
         sums["power"] = np.array([power[0], power[1:-1].mean(axis=0), power[-1]])
-        logs = np.log10([*values["voxels"][some], mean.take(accuracy.sphere)]).clip(*LOG_EDGES[[0, -1]])
+        logs = log10(np.vstack([values["voxels"][some], mean.take(accuracy.sphere)])).clip(
+            *LOG_EDGES[[0, -1]]
+        )
         counts = np.array(
             [np.histogram(row, len(LOG_EDGES) - 1, (LOG_EDGES[0], LOG_EDGES[-1]))[0] for row in logs]
         )

@@ -106,7 +106,8 @@ class Channels:
         if inputs.velocities:
             flow = np.einsum("ij,ij->i", gather(placed.flow, self.side, position), seen.direction)
             residual = (seen.velocity - HUBBLE * seen.distance - flow) / inputs.velocity_unit
-            yield np.arcsinh(GAIN * self._summed(position, np.abs(residual)))
+            speeds = self._summed(position, GAIN * np.abs(residual))
+            yield np.arcsinh(speeds, out=speeds, where=speeds > 0)
 
     def _smooth_fields(self, placed: Placed) -> Iterator[np.ndarray]:
         """Yield the channels of `SMOOTH_NAMES`."""

@@ -1,12 +1,12 @@
 """The default network: a residual U-Net that does no convolution at full resolution, and a generator of samples."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from darkmap.fields.cubes import voxel_positions
+from darkmap.fields.decades import LN10
 from darkmap.learn.backend import keras, ops
 from darkmap.learn.convolution import Convolution
 from darkmap.learn.tensors import Tensor, filter_axes, fold, unfold
@@ -14,7 +14,6 @@ from darkmap.local.noise import SIZES, noise_shapes
 
 TYPICAL = (-0.7, -0.2)  # where the mean of log10(density), and log10 of the mean density, start
 DRAWS = 2  # samples in a training step: the fewest from which a fair score can be had
-LN10 = math.log(10)
 DENSEST_FIELD = 1000.0  # denser places are haloes, whose mass is in proportion to their galaxies
 
 

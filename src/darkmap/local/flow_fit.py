@@ -29,7 +29,7 @@ def fit_flow(position: np.ndarray, speed: np.ndarray, variance: np.ndarray, side
     means = np.array([np.bincount(cell, column / variance) / precision for column in columns], np.float32)
     covariance = _covariance(means)
     covariance[np.diag_indices_from(covariance)] += 1 / precision
-    factor = cho_factor(covariance.T, lower=False, overwrite_a=True, check_finite=False)
+    factor = cho_factor(covariance.T, lower=True, overwrite_a=True, check_finite=False)
     means[3:6] *= cho_solve(factor, means[6], check_finite=False)
     return _flow(nodes.reshape(-1, 3).astype(np.float32), means).reshape(nodes.shape)
 
@@ -52,12 +52,12 @@ def _kernel(square: np.float32) -> tuple[np.float32, np.float32]:
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _covariance(data: np.ndarray) -> np.ndarray:
-    """Return the lower triangle for the radial velocities, whose positions and directions are rows of `data`."""
+    """Return the upper triangle for the radial velocities, whose positions and directions are rows of `data`."""
     x, y, z, u, v, w = data[0], data[1], data[2], data[3], data[4], data[5]
     result = np.zeros((len(x), len(x)), np.float32)
     for p in range(len(x)):
         row, (px, py, pz, pu, pv, pw) = result[p], (x[p], y[p], z[p], u[p], v[p], w[p])
-        for q in range(p + 1):
+        for q in range(np.uint64(p), np.uint64(len(x))):
             dx, dy, dz = px - x[q], py - y[q], pz - z[q]
             a, b = _kernel(dx * dx + dy * dy + dz * dz)
             along = (dx * pu + dy * pv + dz * pw) * (dx * u[q] + dy * v[q] + dz * w[q])

@@ -1,17 +1,16 @@
 """What each output of a network is trained to be."""
 
-import math
 from itertools import pairwise
 
 import numpy as np
 
 from darkmap.fields.cubes import voxel_radii
+from darkmap.fields.decades import LN10
 from darkmap.learn.backend import ops
 from darkmap.learn.learner import Loss
 from darkmap.learn.tensors import Tensor, filter_axes
 from darkmap.local.settings import Method
 
-LN10 = math.log(10)
 # Beside the squared error of the logarithm: the mean density, the same smoothed, and the flow.
 MEAN_WEIGHT, SMOOTHED_WEIGHT, FLOW_WEIGHT = 0.05, 1.0, 0.3
 FAIRNESS = 0.99  # at 1, a wild sample would cost nothing whenever the other is right

@@ -1,11 +1,11 @@
 """Each architecture, and what its output means."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from darkmap.fields.decades import exp10
 from darkmap.learn.backend import keras
 from darkmap.learn.convolution import Convolution
 from darkmap.local.compact_network import build_compact_network
@@ -54,4 +54,4 @@ def decode(method: Method, output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean of log10(density), and the density. The paper's density is ten to that mean."""
     if method.network.architecture == "paper":
         output = output * np.float32(method.network.log_scale)
-    return output[0], np.exp(output[-1] * np.float32(math.log(10)))
+    return output[0], exp10(output[-1])

@@ -7,6 +7,7 @@ from typing import Self
 import numba
 import numpy as np
 
+from darkmap.fields.decades import log10
 from darkmap.fields.shells import angular_power, column_densities, degrade
 from darkmap.local.settings import Sky
 from darkmap.threads import over_items
@@ -34,8 +35,8 @@ class Sums:
         columns = column_densities(density, self.side, self.sky.within(self.side), self.sky.nside)
         self._add("count", len(density))
         self._add_moments("log_density", log_density)
-        self._add_moments("log_column", np.log10(columns))
-        self._add_moments("log_coarse", np.log10(coarsen(columns, self.sky)))
+        self._add_moments("log_column", log10(columns))
+        self._add_moments("log_coarse", log10(coarsen(columns, self.sky)))
         resolved = degrade(columns, self._power_nside(density.shape[-1]))
         self._add("column", resolved.sum(axis=0, dtype=float))
         self._add("power", sum(self._power(maps) for maps in resolved))

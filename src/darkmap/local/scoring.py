@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from darkmap.fields.decades import log10
 from darkmap.learn.tally import Sums, Tally
 from darkmap.local.accuracy import Accuracy
 from darkmap.local.correlation import KS_RANGES, correlation_ks, correlations
@@ -43,7 +44,7 @@ class Scorer:
         for name, value in values.items():
             self.by_cube[name].append(value)
         predicted = density.take(accuracy.sphere)
-        fine = _bin(np.log10(predicted), *FINE_RANGE, FINE_BINS)
+        fine = _bin(log10(predicted), *FINE_RANGE, FINE_BINS)
         weights = (None, predicted, truth.take(accuracy.sphere))
         self.tally.add(region, by_prediction=[np.bincount(fine, weight, FINE_BINS) for weight in weights])
 
