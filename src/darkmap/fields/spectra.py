@@ -27,9 +27,9 @@ def mode_copies(cells: int) -> np.ndarray:
     return np.where(2 * np.arange(cells // 2 + 1) % cells, 2.0, 1.0)
 
 
-def to_modes(field: np.ndarray) -> np.ndarray:
-    """Return the real FFT of a field."""
-    return fft.rfftn(field, workers=thread_count())
+def to_modes(field: np.ndarray, shape: tuple[int, ...] | None = None) -> np.ndarray:
+    """Return the real FFT of a field, zero-padded to `shape` if given."""
+    return fft.rfftn(field, shape, workers=thread_count())
 
 
 def to_field(modes: np.ndarray) -> np.ndarray:
