@@ -2,22 +2,40 @@
 
     benchmarks/compare.py [CASE ...] --scratch FOLDER --pylians PEERS/bin/python
 
-A case is a module in cases/ with TITLE, TOLERANCE and the functions `ours` and `peer`, which take a folder and a
-variant, and return seconds and an array. It may have VARIANTS, `prepare`, PYLIANS, and several PEER_SETTINGS, of
-which the fastest counts. Each function runs in a process of its own, so that its peak memory is known.
+A case is a module in cases/ with TITLE and the function `ours`, which takes a folder and a variant, and returns
+seconds and an array. `peer` is the same, and the arrays must agree within TOLERANCE. `limit` returns the seconds at one
+of the machine's limits, and its name. A case may also have VARIANTS, `prepare`, `settings`, PYLIANS, and several
+PEER_SETTINGS, of which the fastest counts. Each function has a process of its own, so that its peak memory is known.
 """
 
 import argparse
 import importlib
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 CASES = sorted(path.stem for path in Path(__file__).with_name("cases").glob("*.py"))
+
+
+@dataclass
+class Result:
+    """What one function measured, and how long its process ran."""
+
+    seconds: float
+    gigabytes: float
+    output: np.ndarray
+    waited: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s, {self.gigabytes:.1f} GB"
 
 
 def run_role(name: str, role: str, folder: str, variant: str) -> None:
@@ -27,20 +45,31 @@ def run_role(name: str, role: str, folder: str, variant: str) -> None:
         np.savez(Path(folder, f"{role}.npz"), *result)
 
 
-def measured(python: str, arguments: list[str], settings: dict[str, str]) -> tuple[float, float, np.ndarray]:
-    """Return the seconds, peak gigabytes and output of one function."""
+def measured(
+    python: str, arguments: list[str], settings: dict[str, str], patience: float = 0
+) -> Result | None:
+    """Run one function. With `patience`, give up on it after so many seconds or if it runs out of memory."""
     _, role, folder, _ = arguments
     with tempfile.TemporaryFile("w+") as log:
-        command = [python, __file__, "--role", *arguments]
+        command, start = [python, __file__, "--role", *arguments], time.perf_counter()
         process = subprocess.Popen(command, env=os.environ | settings, stdout=log, stderr=log)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
+        alarm = threading.Timer(patience, process.kill)
+        if patience:
+            alarm.start()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        alarm.cancel()
+        if patience and process.returncode == -signal.SIGKILL:
+            return None
         if process.returncode:
             log.seek(0)
-            sys.exit(f"{' '.join(arguments)} failed:\n{log.read()[-3000:]}")
+            sys.exit(f"{' '.join(arguments)} failed with status {process.returncode}:\n{log.read()[-3000:]}")
     if role == "prepare":
-        return 0, 0, np.empty(0)
+        return None
     with np.load(Path(folder, f"{role}.npz")) as saved:
-        return float(saved["arr_0"]), usage.ru_maxrss / 1e6, saved["arr_1"]
+        return Result(
+            float(saved["arr_0"]), usage.ru_maxrss / 1e6, saved["arr_1"], time.perf_counter() - start
+        )
 
 
 def compare(name: str, scratch: Path, pylians: str | None) -> bool:
@@ -50,25 +79,32 @@ def compare(name: str, scratch: Path, pylians: str | None) -> bool:
     if not python:
         print(f"| {case.TITLE} | needs --pylians |")
         return True
-    (folder := scratch / name).mkdir(parents=True, exist_ok=True)
+    (folder := scratch.resolve() / name).mkdir(parents=True, exist_ok=True)
     for variant in getattr(case, "VARIANTS", ("",)):
-        if hasattr(case, "prepare"):
-            measured(sys.executable, [name, "prepare", str(folder), variant], {})
-        seconds, memory, ours = measured(sys.executable, [name, "ours", str(folder), variant], {})
-        tries = (
-            measured(python, [name, "peer", str(folder), variant], settings)
-            for settings in getattr(case, "PEER_SETTINGS", ({},))
+        roles = {
+            role: [name, role, str(folder), variant]
+            for role in ("prepare", "ours", "peer", "limit")
+            if hasattr(case, role)
+        }
+        if "prepare" in roles:
+            measured(sys.executable, roles["prepare"], {})
+        ours = measured(
+            sys.executable, roles["ours"], case.settings(variant) if hasattr(case, "settings") else {}
         )
-        peer_seconds, peer_memory, theirs = min(tries, key=lambda found: found[0])
-        difference = np.sqrt(np.mean((ours - theirs) ** 2.0) / np.mean(theirs**2.0))
-        agree &= bool(difference <= case.TOLERANCE)
-        cells = [
-            f"{case.TITLE} {variant}".strip(),
-            f"{seconds:.3g} s, {memory:.1f} GB",
-            f"{peer_seconds:.3g} s, {peer_memory:.1f} GB",
-            f"{peer_seconds / seconds:.1f}",
-            f"{difference:.0e}" + ", too large" * (not difference <= case.TOLERANCE),
-        ]
+        cells = [f"{case.TITLE} {variant}".strip(), str(ours), "", "", "", ""]
+        if "peer" in roles:
+            first, *others = getattr(case, "PEER_SETTINGS", ({},))
+            best = measured(python, roles["peer"], first)
+            tries = (measured(python, roles["peer"], settings, 1.5 * best.waited) for settings in others)
+            best = min([best, *filter(None, tries)], key=lambda found: found.seconds)
+            cells[2:4] = str(best), f"{best.seconds / ours.seconds:.1f}"
+            if tolerance := case.TOLERANCE[variant] if isinstance(case.TOLERANCE, dict) else case.TOLERANCE:
+                difference = np.sqrt(np.mean((ours.output - best.output) ** 2.0) / np.mean(best.output**2.0))
+                agree &= bool(difference <= tolerance)
+                cells[4] = f"{difference:.0e}" + ", too large" * (not difference <= tolerance)
+        if "limit" in roles:
+            limit = measured(sys.executable, roles["limit"], {})
+            cells[5] = f"{limit.seconds / ours.seconds:.0%} of {limit.output}"
         print(f"| {' | '.join(cells)} |", flush=True)
     return agree
 
@@ -89,7 +125,7 @@ def main() -> None:
         return run_role(*options.role)
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"there is no case {', '.join(unknown)}")
-    print("| Job | darkmap | Peer | Ratio | Difference |\n|---|---|---|---|---|")
+    print("| Job | darkmap | Peer | Ratio | Difference | Limit |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as spare:
         scratch = options.scratch or Path(spare)
         results = [compare(name, scratch, options.pylians) for name in options.cases or CASES]

@@ -36,9 +36,10 @@ rule sample:
         output=SAMPLES,
     log:
         f"{LOGS}/sample.log",
+    priority: 5
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=SAMPLING[0],
         runtime=SAMPLING[1],
@@ -66,7 +67,7 @@ rule realize:
     priority: 5
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=REALIZE[0],
         runtime=REALIZE[1],

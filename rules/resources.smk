@@ -9,9 +9,9 @@ from darkmap.local import costs
 CLUSTER = SETTINGS.cluster
 ANY_GPU = min(CLUSTER.gpus, 1)
 ON_CLUSTER = workflow.remote_exec or workflow.resource_settings.nodes is not None
-# On a laptop, two networks side by side use the cores better than one after the other.
+# On a laptop, two jobs side by side use the cores better than one after the other.
 LAPTOP_CORES = None if ON_CLUSTER else workflow.resource_settings.cores
-NETWORK_THREADS = max(min(LAPTOP_CORES // 2, 8), 1) if LAPTOP_CORES else 8
+SHARED_THREADS = max(min(LAPTOP_CORES // 2, 8), 1) if LAPTOP_CORES else 8
 # Outside Slurm nothing hands out GPUs, so the jobs that use them take turns.
 SHARED_GPUS = bool(LAPTOP_CORES and shutil.which("nvidia-smi"))
 if SHARED_GPUS:

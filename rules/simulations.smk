@@ -14,7 +14,7 @@ rule simulate:
         f"{TIMINGS}/simulate/{{simulation}}.tsv"
     conda:
         CONDA
-    threads: 8
+    threads: SHARED_THREADS
     resources:
         mem_mb=SIMULATE[0],
         runtime=SIMULATE[1],

@@ -16,7 +16,7 @@ rule train:
     priority: 10
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=TRAIN[0],
         runtime=TRAIN[1],
@@ -41,7 +41,7 @@ rule range_test:
         f"{LOGS}/range_test.log",
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=RANGE_TEST[0],
         runtime=RANGE_TEST[1],
@@ -72,7 +72,7 @@ rule score:
         f"{TIMINGS}/score/{{model}}_on_{{test}}.tsv"
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=SCORING[0],
         runtime=SCORING[1],

@@ -37,7 +37,7 @@ rule nulls:
         f"{LOGS}/nulls.log",
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=NULL_TESTS[0],
         runtime=NULL_TESTS[1],

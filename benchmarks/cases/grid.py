@@ -1,9 +1,13 @@
-"""`darkmap grid` on float64 chunks, against illustris_python and Pylians with a share of the chunks on each core."""
+"""`darkmap grid` on float64 chunks, against illustris_python and Pylians with a share of the chunks on each core.
+
+The time of darkmap includes the start of Python and its imports, and that of the peer does not.
+"""
 
 import multiprocessing
 
 import h5py
 import numpy as np
+from limits import reading
 from timing import CORES, command_seconds, timed
 
 TITLE, TOLERANCE, PYLIANS = "2e8 particles to a grid:", 1e-3, True
@@ -40,10 +44,8 @@ def prepare(folder, variant):
 
 def ours(folder, variant):
     order, cells = variant.split()
-    for path in (folder / order).glob("*/*.hdf5"):  # both sides find the files in the page cache
-        with path.open("rb") as file:
-            while file.read(2**22):
-                pass
+    limit(folder, variant)  # so that both sides find the files in the page cache
+    (folder / "grid.h5").unlink(missing_ok=True)
     seconds = command_seconds(
         "grid", folder / order / "snapdir_099", "--cells", cells, "-o", folder / "grid.h5"
     )
@@ -78,4 +80,9 @@ def peer(folder, variant):
         grids[0] *= cells**3 / ROWS / CHUNKS
         np.save(folder / "grid.npy", grids[0])
 
+    (folder / "grid.npy").unlink(missing_ok=True)
     return timed(density)[0], np.load(folder / "grid.npy", "r")[SAMPLE]
+
+
+def limit(folder, variant):
+    return reading(list((folder / variant.split()[0]).glob("*/*.hdf5")))

@@ -6,6 +6,7 @@ credited with perfect use of every core, and reading and the particle formulae a
 
 import h5py
 import numpy as np
+from limits import reading
 from timing import CORES, command_seconds, timed
 
 TITLE, TOLERANCE, PYLIANS = "13 fields of 2 x 256^3 particles", 0.01, True
@@ -62,3 +63,7 @@ def peer(folder, variant):
     search = (building / len(positions) / CORES + searching / len(slab)) * counts[:2].sum()
     sums = 3 * projecting / len(slab) / CORES * sum(counts[kind] * number for kind, number in SUMS.items())
     return search + sums, image * (SIDE / BOX) ** 2
+
+
+def limit(folder, variant):
+    return reading([folder / "snapshot.hdf5"])

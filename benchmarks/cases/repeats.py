@@ -1,10 +1,10 @@
 """Repeated trainings of the lensing network, for each epoch. The peer is timed on one, without its start-up."""
 
 import numpy as np
-from timing import timed
+from timing import ONEDNN, timed
 
 TITLE, TOLERANCE = "an epoch of the lensing network", 1e-4
-PEER_SETTINGS = ({"TF_ENABLE_ONEDNN_OPTS": "0"}, {"TF_ENABLE_ONEDNN_OPTS": "1"})
+PEER_SETTINGS = ONEDNN[::-1]
 REPEATS, EPOCHS, SHAPE = 2, 15, (4, 5, 100)
 
 

@@ -1,4 +1,4 @@
-"""xi(r) and P(k) of a 128^3 cube, against Pylians' Xi and Pk with a share of the cubes on each core.
+"""xi(r) and P(k) of a 128^3 cube, against Pylians' Xi and Pk. Both sides share the cubes among the cores.
 
 Pylians takes the cube as periodic, where darkmap allows for its edges, so they agree only in the mean over cubes.
 """
@@ -6,6 +6,7 @@ Pylians takes the cube as periodic, where darkmap allows for its edges, so they 
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+from limits import computing
 from scipy.ndimage import gaussian_filter
 from timing import CORES, timed
 
@@ -26,6 +27,7 @@ def compared(r, xi, k, power):
 def ours(folder, variant):
     from darkmap.fields.spectra import SphereSpectra
     from darkmap.local.correlation import correlations
+    from darkmap.threads import each
 
     spectra, densities = SphereSpectra(CELLS, SIDE), np.load(folder / "cubes.npy") + 1
 
@@ -34,7 +36,7 @@ def ours(folder, variant):
         return compared(np.arange(len(xi)) * SIDE / CELLS, xi, spectra.k, spectra.power(modes, modes))
 
     both(densities[0])
-    seconds, found = timed(lambda: list(map(both, densities)))
+    seconds, found = timed(lambda: each(both, densities))
     return seconds / CUBES, np.mean(found, axis=0)
 
 
@@ -52,3 +54,9 @@ def peer(folder, variant):
     with ProcessPoolExecutor(CORES) as workers:
         seconds, found = timed(lambda: list(workers.map(peer_both, range(CUBES))))
     return seconds / CUBES, np.mean(found, axis=0)
+
+
+def limit(folder, variant):
+    return computing(
+        sum(2.5 * side**3 * np.log2(side**3) for side in (CELLS, CELLS * 5 // 4))
+    )  # two real FFTs

@@ -4,6 +4,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
+from limits import moving
 from scipy.ndimage import gaussian_filter
 from timing import CORES, timed
 
@@ -43,3 +44,7 @@ def ours(folder, variant):
 
 def peer(folder, variant):
     return for_each_map(peer_pdfs, ProcessPoolExecutor)
+
+
+def limit(folder, variant):
+    return moving(5 * 5 * 4 * 2048**2)  # each scale reads a map, writes two, and reads one of them twice

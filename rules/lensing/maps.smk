@@ -87,7 +87,7 @@ rule lensing_reduce:
         f"{TIMINGS}/lensing/reduce/noise{{noise}}_{{job}}.tsv"
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=MAP_REDUCTION[0],
         runtime=MAP_REDUCTION[1],

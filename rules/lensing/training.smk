@@ -21,7 +21,7 @@ rule lensing_train:
     priority: 10
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=REPEATING[0],
         runtime=REPEATING[1],

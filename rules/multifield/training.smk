@@ -24,7 +24,7 @@ rule multifield_train:
     priority: 10
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=MAP_TRAINING[0],
         runtime=MAP_TRAINING[1],
@@ -51,7 +51,7 @@ rule multifield_trial:
         f"{TIMINGS}/multifield/trials/{{model}}_{{trial}}.tsv"
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=MAP_TRAINING[0],
         runtime=MAP_TRAINING[1],
@@ -99,7 +99,7 @@ rule multifield_score:
         f"{TIMINGS}/multifield/score/{{model}}_on_{{suite}}.tsv"
     conda:
         CONDA
-    threads: NETWORK_THREADS
+    threads: SHARED_THREADS
     resources:
         mem_mb=MAP_SCORING[0],
         runtime=MAP_SCORING[1],

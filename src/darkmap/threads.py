@@ -1,6 +1,7 @@
 """Threads for kernels that release the GIL."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,9 +11,16 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_worker = threading.local()
+
 
 def thread_count() -> int:
-    """Return OMP_NUM_THREADS, which Snakemake sets to the rule's threads, or the usable cores."""
+    """Return OMP_NUM_THREADS, which Snakemake sets to the rule's threads, or the usable cores.
+
+    Within `each` it is 1, since the other threads are busy.
+    """
+    if hasattr(_worker, "alone"):
+        return 1
     stated = os.environ.get("OMP_NUM_THREADS", "")
     if stated.isdigit() and int(stated) > 0:
         return int(stated)
@@ -23,7 +31,7 @@ def each(work: Callable[..., Result], *items: Iterable[object]) -> list[Result]:
     """Return ``list(map(work, *items))``, computed on all threads."""
     if thread_count() == 1:
         return list(map(work, *items))
-    with ThreadPoolExecutor(thread_count()) as pool:
+    with ThreadPoolExecutor(thread_count(), initializer=setattr, initargs=(_worker, "alone", True)) as pool:
         return list(pool.map(work, *items))
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from literal import literal_network
 
 from darkmap.learn.backend import keras, ops
 from darkmap.local.compact_network import Blur
@@ -7,29 +8,6 @@ from darkmap.local.losses import losses_of
 from darkmap.local.networks import decode
 from darkmap.local.paper_network import build_paper_network
 from darkmap.local.settings import Method
-
-layers = keras.layers
-
-
-def literal_network(cells, channels, width, depth):
-    """Figure 1 of the paper, in stock layers."""
-
-    def reflect(cube, margin):
-        return ops.pad(cube, [(0, 0), *[(margin, margin)] * 3, (0, 0)], "reflect")
-
-    levels = [keras.Input((cells, cells, cells, channels))]
-    for level in range(depth):
-        cube = layers.BatchNormalization(name=f"down{level}_norm")(levels[-1]) if level else levels[-1]
-        levels.append(
-            layers.Conv3D(width * 2**level, 5, 2, activation="relu", name=f"down{level}")(reflect(cube, 2))
-        )
-    cube = levels[-1]
-    for level in reversed(range(depth)):
-        cube = layers.Concatenate()([layers.UpSampling3D()(cube), levels[level]])
-        cube = reflect(layers.BatchNormalization(name=f"up{level}_norm")(cube), 1)
-        filters, activation = (width * 2 ** (level - 1), "relu") if level else (1, "tanh")
-        cube = layers.Conv3D(filters, 3, activation=activation, name=f"up{level}")(cube)
-    return keras.Model(levels[0], cube)
 
 
 def counterparts(ours, name):
@@ -49,7 +27,7 @@ def twins(rng, cells, width, depth):
     return ours, literal
 
 
-@pytest.mark.parametrize(("cells", "width", "depth"), [(64, 3, 5), (128, 1, 5), (16, 9, 2)])
+@pytest.mark.parametrize(("cells", "width", "depth"), [(64, 3, 5), (128, 1, 5), (16, 9, 2), (64, 32, 2)])
 def test_the_paper_network_equals_its_literal_form(rng, cells, width, depth):
     ours, literal = twins(rng, cells, width, depth)
     assert ours.count_params() == literal.count_params()

@@ -1,5 +1,6 @@
 """Keras, set up for this job's threads. Import Keras from here."""
 
+import gc
 import os
 
 from darkmap.threads import thread_count
@@ -11,7 +12,15 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(thread_count()))
 os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(min(thread_count(), 2)))
 
-import keras
-from keras import ops
+# The import makes a million lasting objects. Sparing the collector those saves seconds in each job.
+collecting = gc.isenabled()
+gc.disable()
+try:
+    import keras
+    from keras import ops
+finally:
+    gc.freeze()
+    if collecting:
+        gc.enable()
 
 __all__ = ["keras", "ops"]

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,10 +11,18 @@ from darkmap.learn.devices import Replicas, gpus, on_tensorflow_cpu, precision_p
 from darkmap.learn.muon import Muon
 from darkmap.learn.settings import Training
 
+Item = TypeVar("Item")
 Batch = tuple[Any, Any]  # inputs and targets: arrays, or dictionaries of them
 Loss = Callable[[Any, Any], Any]
 
 log = logging.getLogger(__name__)
+
+
+def stacked(items: list[Item]) -> Item:
+    """Return the batch of some samples, which may be nested."""
+    return keras.tree.map_structure(
+        lambda *arrays: np.stack(arrays) if arrays[1:] else arrays[0][None], *items
+    )
 
 
 class Learner:

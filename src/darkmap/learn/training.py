@@ -54,7 +54,7 @@ def fit(
 
     saved = clock = time.monotonic()
     with _deferred(signal.SIGTERM) as terminated:
-        for batch in _batches(batch_at, position.step, settings.steps):
+        for batch in batches_ahead(batch_at, position.step, settings.steps):
             position.loss_sum += learner.step(batch, learning_rate(settings, position.step))
             position.step += 1
             position.seconds += time.monotonic() - clock
@@ -80,14 +80,15 @@ def fit(
 def range_test(learner: Learner, batch_at: Callable[[int], Batch], rates: np.ndarray) -> list[float]:
     """Take a step at each of a rising series of learning rates, and return the losses until one diverges."""
     losses = []
-    for batch, rate in zip(_batches(batch_at, 0, len(rates)), rates):
+    for batch, rate in zip(batches_ahead(batch_at, 0, len(rates)), rates):
         if not math.isfinite(loss := learner.step(batch, float(rate))):
             break
         losses.append(loss)
     return losses
 
 
-def _batches(batch_at: Callable[[int], Batch], first: int, stop: int) -> Iterator[Batch]:
+def batches_ahead(batch_at: Callable[[int], Batch], first: int, stop: int) -> Iterator[Batch]:
+    """Yield the batches of these steps, while half of the threads draw the next."""
     made = prefetched(batch_at, range(first, stop), workers=max(thread_count() // 2, 1))
     return progress(made, "training steps", stop, done=first)
 

@@ -10,6 +10,7 @@ from darkmap.fields.spectra import SphereSpectra
 from darkmap.learn.tally import Sums, Tally
 from darkmap.local.settings import Scope
 from darkmap.local.zones import Zones, zone_names
+from darkmap.threads import each
 
 SMOOTHING = 2.0  # Mpc/h, the standard deviation of a Gaussian
 # log10(density), that field smoothed, and log10 of the smoothed density.
@@ -40,7 +41,7 @@ class Accuracy:
         """Score one cube's prediction of `FIELDS`."""
         residuals = (predicted - true).reshape(len(FIELDS), -1).take(self.sphere, axis=1)
         density = exp10(true[-1].take(self.sphere))  # so that a zone has the same voxels for every method
-        ours, theirs = (self.spectra.modes(fields[0], centred=True) for fields in (predicted, true))
+        ours, theirs = each(lambda fields: self.spectra.modes(fields[0], centred=True), (predicted, true))
         self.tally.add(
             region,
             cubes=1,

@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from darkmap.fields.cubes import SYMMETRIES, Symmetry
-from darkmap.learn.backend import keras
-from darkmap.learn.learner import Batch
+from darkmap.learn.learner import Batch, stacked
 from darkmap.local.channels import Channels
 from darkmap.local.compact_network import DRAWS
 from darkmap.local.mocks import Mocks
@@ -17,8 +15,6 @@ from darkmap.local.noise import draw_noise
 from darkmap.local.settings import Method
 from darkmap.local.survey import Survey
 from darkmap.seeds import stream
-
-Item = TypeVar("Item")
 
 
 class Batches:
@@ -40,16 +36,14 @@ class Batches:
             lap, place = divmod(sample, len(self.mocks) * self.symmetries)
             observer, symmetry = divmod(self._order(lap)[place], self.symmetries)
             samples.append(self._sample(observer, SYMMETRIES[symmetry], stream(self.seed, "mock", sample)))
-        return _stacked(samples)
+        return stacked(samples)
 
     def fixed(self) -> Iterator[Batch]:
         """Yield the split's fixed cubes."""
         mocks = self.mocks
         for first in range(0, len(mocks), self.size):
             indices = range(len(mocks))[first:][: self.size]
-            yield _stacked(
-                [self._sample(index, mocks.symmetry(index), mocks.rng(index)) for index in indices]
-            )
+            yield stacked([self._sample(index, mocks.symmetry(index), mocks.rng(index)) for index in indices])
 
     def _sample(self, observer: int, symmetry: Symmetry, rng: np.random.Generator) -> Batch:
         mocks = self.mocks
@@ -59,7 +53,7 @@ class Batches:
         )
         if not (self.method.network.posterior and encoded.placed):
             return encoded.arrays, {"mean": density}
-        noise = _stacked([draw_noise(encoded.placed, mocks.cells, mocks.side, rng) for _ in range(DRAWS)])
+        noise = stacked([draw_noise(encoded.placed, mocks.cells, mocks.side, rng) for _ in range(DRAWS)])
         flow = mocks.true_flow(observer, symmetry) / np.float32(self.method.inputs.velocity_unit)
         return encoded.arrays | noise, {
             "mean": density,
@@ -67,7 +61,3 @@ class Batches:
             "flow": flow,
             "flow_samples": flow,
         }
-
-
-def _stacked(items: list[Item]) -> Item:
-    return keras.tree.map_structure(lambda *arrays: np.stack(arrays), *items)

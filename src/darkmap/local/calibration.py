@@ -1,5 +1,6 @@
 """Whether posterior samples are distributed as the truth is."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from darkmap.local.accuracy import Accuracy
 from darkmap.local.intervals import LEVELS, share_covered
 from darkmap.local.settings import Scope
 from darkmap.local.zones import SHELLS, Zones
+from darkmap.threads import each
 
 SPHERE_RADIUS = 2.0  # Mpc/h
 NSIDE = 16  # a finer map has the same sight lines, only more of them
@@ -59,7 +61,7 @@ class Calibration:
         accuracy, flat = self.accuracy, densities.reshape(len(densities), -1)
         values = {
             "voxels": np.maximum(flat.take(accuracy.sphere, axis=1), np.float32(accuracy.floor)),
-            "spheres": np.array([self.spheres @ cube for cube in flat]),
+            "spheres": self.in_spheres(densities),
             "sky_pixels": column_densities(densities, self.side, self.edges, NSIDE),
             "velocities": flows.reshape(len(flows), -1, 3).take(self.flow_voxels, axis=1),
         }
@@ -87,7 +89,7 @@ class Calibration:
         sums["by_mass"] = np.array([np.bincount(bins, weight, len(MASS_EDGES) - 1) for weight in weights])
 
         some = slice(SPECTRUM_SAMPLES + 1)
-        modes = [accuracy.spectra.modes(cube - 1) for cube in (*densities[some], mean)]
+        modes = each(lambda cube: accuracy.spectra.modes(cube - 1), (*densities[some], mean))
         power = np.array([accuracy.spectra.power(one, one) for one in modes])
         sums["power"] = np.array([power[0], power[1:-1].mean(axis=0), power[-1]])
         logs = log10(np.vstack([values["voxels"][some], mean.take(accuracy.sphere)])).clip(
@@ -98,6 +100,10 @@ class Calibration:
         )
         sums["histogram"] = np.array([counts[0], counts[1:-1].mean(axis=0), counts[-1]])
         self.tally.add(region, **sums)
+
+    def in_spheres(self, densities: Iterable[np.ndarray]) -> np.ndarray:
+        """Return a row of the spheres' mean densities for each cube."""
+        return np.array([self.spheres @ cube.ravel() for cube in densities])
 
     def results(self) -> dict[str, Any]:
         """Return the statistics. Lists by zone follow `zone_names`."""

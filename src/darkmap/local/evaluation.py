@@ -1,5 +1,6 @@
 """A trained model's scores on test cubes."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import write_arrays, write_document
 from darkmap.local.accuracy import Accuracy
 from darkmap.local.calibration import Calibration
-from darkmap.local.intervals import headline_coverage
+from darkmap.local.intervals import LEVELS, headline_coverage, share_covered
 from darkmap.local.mocks import Mocks
 from darkmap.local.model import TrainedModel
 from darkmap.local.predictor import Prediction, Predictor
@@ -18,10 +19,12 @@ from darkmap.local.rescaling import Rescaling
 from darkmap.local.scoring import Scorer
 from darkmap.local.settings import FEWEST_SAMPLES, Targets
 from darkmap.local.survey import read_survey
+from darkmap.local.widening import Correction
 from darkmap.progress import progress
 
 THICKNESS = 5.0  # Mpc/h, of the example's slabs
-CARD_CUBES = 16  # validation cubes on which a model's card measures its coverage
+CARD_CUBES = 16  # the most on which a model's card measures its coverage
+WIDENINGS = (0.0, 0.2, 0.4)  # between which a model's own is interpolated
 
 
 def score_model(
@@ -76,12 +79,27 @@ def score_model(
     write_arrays(example, slices, provenance | labels)
 
 
-def validation_coverage(predictor: Predictor, mocks: Mocks) -> dict[str, Any]:
-    """Return how often the intervals hold the truth of a few validation cubes."""
-    calibration, cubes = Calibration(predictor.method, mocks.side), min(len(mocks), CARD_CUBES)
-    for index, found in enumerate(predictor(map(mocks.fixed, range(cubes)))):
+def calibrate(predictor: Predictor, mocks: Mocks) -> dict[str, Any]:
+    """Set the predictor's widening on some validation cubes, and measure its coverage on as many others."""
+    calibration, cubes = Calibration(predictor.method, mocks.side), min(len(mocks) // 2, CARD_CUBES)
+    predictions = enumerate(predictor(map(mocks.fixed, range(2 * cubes))))
+    covered = np.zeros(len(WIDENINGS))
+    for index, found in islice(predictions, cubes):
+        drawn = predictor.uncorrected(found, [mocks.rng(index, "samples")] * FEWEST_SAMPLES)
+        densities, truth = (
+            np.stack([density for density, _ in drawn]),
+            calibration.in_spheres([mocks.truth(index)])[0],
+        )
+        for row, widening in enumerate(WIDENINGS):
+            masses = calibration.in_spheres(
+                Correction(densities, found.density, predictor.voxel, widening).first
+            )
+            covered[row] += 100 * share_covered(truth, masses)[0].mean() / cubes
+    predictor.widening = round(float(np.interp(LEVELS[0], np.maximum.accumulate(covered), WIDENINGS)), 2)
+    for index, found in predictions:
         _add_samples(calibration, predictor, mocks, index, found)
-    return headline_coverage(calibration.results(), f"{cubes} validation cubes")
+    coverage = headline_coverage(calibration.results(), f"{cubes} validation cubes")
+    return {"widening": predictor.widening, "coverage": coverage}
 
 
 def _add_samples(

@@ -19,8 +19,9 @@ class TrainedModel:
         with whole_model(folder):
             self.method = Method(**self.card["settings"])
             self.survey = Survey(**self.card["survey"]) if self.card["survey"] else None
+            self.widening = float(self.card.values.get("widening", 0))
         self.network = load_network(folder, self.card)
 
     def predictor(self, side: float | None = None) -> Predictor:
         """Return the network with its channels, for cubes whose true side may differ a little from the set one."""
-        return Predictor(self.network, Channels(self.method, self.survey, side))
+        return Predictor(self.network, Channels(self.method, self.survey, side), self.widening)

@@ -6,19 +6,19 @@ from itertools import chain, islice
 
 import numpy as np
 
-from darkmap.fields.cubes import smooth
-from darkmap.learn.backend import keras
+from darkmap.learn.backend import keras, ops
 from darkmap.learn.devices import gpus, on_tensorflow_cpu
+from darkmap.learn.learner import stacked
 from darkmap.local.channels import Channels
 from darkmap.local.networks import decode, trunk_of
 from darkmap.local.noise import draw_noise
 from darkmap.local.placement import Placed
 from darkmap.local.settings import FEWEST_SAMPLES
 from darkmap.local.sightings import Sightings
+from darkmap.local.widening import Correction
 from darkmap.threads import prefetched
 
-SPREAD = 1.04  # of the noise. As trained, intervals hold too few of the validation cubes' spheres
-CENTRING = 2.0  # Mpc/h
+SPREAD = 1.04  # of the noise. As trained, the samples are slightly too narrow
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class Prediction:
 class Predictor:
     """A network with the channels that it reads."""
 
-    def __init__(self, network: keras.Model, channels: Channels) -> None:
+    def __init__(self, network: keras.Model, channels: Channels, widening: float = 0.0) -> None:
+        self.widening, self.voxel = widening, channels.side / channels.method.cube.cells
         self.channels, self.method, self.trunk = channels, channels.method, trunk_of(network)
         self.generator = network.get_layer("generator") if self.method.network.posterior else None
         for part in (self.trunk, self.generator or self.trunk):
@@ -52,8 +53,7 @@ class Predictor:
             encoded = [self.channels(seen) for seen in group]
             # A fixed shape spares a second compilation, and keeps each result independent of its batch.
             padded = [encoded[min(index, len(group) - 1)].arrays for index in range(size)]
-            inputs = {name: np.stack([arrays[name] for arrays in padded]) for name in self.channels.shapes}
-            return inputs, [one.placed for one in encoded]
+            return stacked(padded), [one.placed for one in encoded]
 
         for inputs, placements in prefetched(encode, iter(lambda: list(islice(source, size)), [])):
             batch = self.trunk.predict_on_batch(inputs)
@@ -65,28 +65,23 @@ class Predictor:
     def samples(
         self, prediction: Prediction, generators: Iterable[np.random.Generator]
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield a sample of the density and the flow for each random generator.
+        """Yield a sample of the density and the flow for each of at least `FEWEST_SAMPLES` random generators."""
+        drawn = self.uncorrected(prediction, generators)
+        densities, flows = zip(*islice(drawn, FEWEST_SAMPLES))
+        correction = Correction(np.stack(densities), prediction.density, self.voxel, self.widening)
+        return chain(zip(correction.first, flows), ((correction(density), flow) for density, flow in drawn))
 
-        The mean map and the average of the first `FEWEST_SAMPLES` estimate the same thing, and err in opposite
-        ways in rich clusters. So all densities get one smooth factor, which moves them halfway to that map.
-        """
-        drawn = self._drawn(prediction, generators)
-        first, sigma = (
-            list(islice(drawn, FEWEST_SAMPLES)),
-            CENTRING * self.method.cube.cells / self.channels.side,
-        )
-        average = np.mean([density for density, _ in first], axis=0)
-        factor = np.sqrt(smooth(prediction.density, sigma) / smooth(average, sigma))
-        return ((factor * density, flow) for density, flow in chain(first, drawn))
-
-    def _drawn(
+    def uncorrected(
         self, prediction: Prediction, generators: Iterable[np.random.Generator]
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        assert self.generator and prediction.placed
-        for rng in generators:
-            noise = draw_noise(prediction.placed, self.method.cube.cells, self.channels.side, rng, SPREAD)
+        """Yield the generator's own samples."""
+        placed = prediction.placed
+        assert self.generator and placed
+        shared = {name: ops.convert_to_tensor(values[None]) for name, values in prediction.outputs.items()}
+        cells, side = self.method.cube.cells, self.channels.side
+        for noise in prefetched(lambda rng: draw_noise(placed, cells, side, rng, SPREAD), generators):
             drawn = self.generator.predict_on_batch(
-                {name: values[None] for name, values in (prediction.outputs | noise).items()}
+                shared | {name: values[None] for name, values in noise.items()}
             )
             yield drawn["density"][0], self._speeds(drawn["flow"][0])
 

@@ -9,6 +9,7 @@ from darkmap.fields.decades import log10
 from darkmap.learn.tally import Sums, Tally
 from darkmap.local.accuracy import Accuracy
 from darkmap.local.correlation import KS_RANGES, correlation_ks, correlations
+from darkmap.threads import each
 
 LOG_EDGES = np.linspace(-2.5, 3.5, 61)  # of the histograms in log10(density)
 FINE_BINS, FINE_RANGE = 4000, (-4.0, 4.0)  # from which the deciles are assembled
@@ -32,14 +33,15 @@ class Scorer:
         )
         joint = counts.reshape(self.joint.shape) / truth.size
         self.joint += joint
+        true_xi, predicted_xi = each(lambda cube: correlations(cube, accuracy.voxel), (truth, density))
         values = {
             "cube_bias": residual.mean(),
             "cube_mse": np.mean(residual**2),
             "clipped": np.mean(truth < accuracy.floor),
             "true_histogram": joint.sum(axis=1),
             "predicted_histogram": joint.sum(axis=0),
-            "true_xi": correlations(truth, accuracy.voxel),
-            "predicted_xi": correlations(density, accuracy.voxel),
+            "true_xi": true_xi,
+            "predicted_xi": predicted_xi,
         }
         for name, value in values.items():
             self.by_cube[name].append(value)

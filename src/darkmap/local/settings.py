@@ -62,7 +62,7 @@ class Splits(Settings):
     train: Name = "train"
     validation: Name = "validation"
     test: Name = "test"
-    validation_cubes: int = Field(16, ge=1)
+    validation_cubes: int = Field(16, ge=2)
     test_cubes: int = Field(96, ge=2)
     separation: float = Field(8.0, ge=0)
     """The least distance between two test observers, in Mpc/h."""

@@ -18,7 +18,7 @@ from darkmap.learn.settings import Checkpoint
 from darkmap.learn.training import fit, range_test
 from darkmap.local.batches import Batches
 from darkmap.local.correlation import correlation_ks, correlations
-from darkmap.local.evaluation import validation_coverage
+from darkmap.local.evaluation import calibrate
 from darkmap.local.guard import mock_ranges
 from darkmap.local.losses import losses_of
 from darkmap.local.mocks import Mocks
@@ -75,7 +75,7 @@ def train_model(
             "observers": {"train": len(learning.mocks), "validation": len(checking.mocks)},
             "checkpoint": chosen,
             "validation_ks": ks,
-            "coverage": validation_coverage(predictor, checking.mocks) if method.network.posterior else None,
+            **(calibrate(predictor, checking.mocks) if method.network.posterior else {"coverage": None}),
             "mock_ranges": mock_ranges(learning.mocks, learning.channels.placer),
             "history": history,
             "checksum": checksum(draft / WEIGHTS),

@@ -1,0 +1,66 @@
+"""The time to the lowest validation loss that the paper's network reaches in `STEPS`, on the quickstart's boxes.
+
+Both networks get the recipe `paper`, the same cubes in the same order, and the paper's loss on the same validation
+cubes. The peer is the paper's network as darkmap runs it, which is faster than stock layers.
+"""
+
+from functools import partial
+
+import numpy as np
+from timing import LOCAL, quickstart, timed
+
+TITLE, TOLERANCE = "training to the paper network's best loss", None
+STEPS, INTERVAL = 1000, 20
+NETWORKS = {"peer": {"width": 8}, "ours": {"architecture": "compact", "width": 16, "depth": 4}}
+
+
+def curve(folder, role):
+    """Yield the seconds of training so far, and the validation loss."""
+    from darkmap.learn.learner import Learner
+    from darkmap.local.batches import Batches
+    from darkmap.local.losses import losses_of
+    from darkmap.local.networks import build_network, decode
+    from darkmap.local.settings import Local
+    from darkmap.threads import prefetched
+
+    model = {"recipe": "paper", "inputs": {"velocity_unit": 1000}, "network": NETWORKS[role]}
+    method, local = Local(models={"fiducial": model}).models["fiducial"], quickstart(folder) / LOCAL
+    learning, checking = (
+        Batches(
+            [box / "galaxies.h5", box / "grid_cic_0.625.h5", local / f"subcubes/paper/{box.name}.h5"],
+            method,
+            None,
+            1,
+        )
+        for box in (local.parent / "simulations/train", local.parent / "simulations/validation")
+    )
+    learner = Learner(
+        partial(build_network, method, learning.channels.shapes), losses_of(method), method.training, 1
+    )
+    held_out = [
+        (inputs, np.log10(np.maximum(truth["mean"], method.cube.floor))) for inputs, truth in checking.fixed()
+    ]
+    batches, seconds = prefetched(learning.drawn, range(STEPS)), 0.0
+    for _ in range(STEPS // INTERVAL):
+        seconds += timed(
+            lambda: [learner.step(next(batches), method.training.learning_rate) for _ in range(INTERVAL)]
+        )[0]
+        errors = [
+            np.mean((decode(method, output)[0] - truth) ** 2)
+            for inputs, truths in held_out
+            for output, truth in zip(learner.network.predict_on_batch(inputs)["mean"], truths)
+        ]
+        yield seconds, np.mean(errors) / method.network.log_scale**2
+
+
+def prepare(folder, variant):
+    np.savetxt(folder / "peer.txt", list(curve(folder, "peer")))
+
+
+def peer(folder, variant):
+    return min(np.loadtxt(folder / "peer.txt").tolist(), key=lambda row: row[1])
+
+
+def ours(folder, variant):
+    best = peer(folder, variant)[1]
+    return next((row for row in curve(folder, "ours") if row[1] <= best), (np.inf, np.nan))
