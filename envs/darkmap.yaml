@@ -56,6 +56,7 @@ dependencies:
       - ml-dtypes==0.7.0
       - mpmath==1.3.0
       - namex==0.1.0
+      - narwhals==2.31.0
       - nbformat==5.11.1
       - numba==0.68.1
       - numpy==2.4.6
@@ -66,6 +67,7 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.0.0
       - platformdirs==4.16.0
+      - plotly==7.3.0
       - protobuf==7.37.1
       - psutil==7.2.2
       - pulp==3.3.2
@@ -100,6 +102,7 @@ dependencies:
       - tenacity==9.2.1
       - tensorflow==2.22.1
       - termcolor==3.4.0
+      - threadpoolctl==3.8.0
       - throttler==1.2.3
       - tqdm==4.70.2
       - traitlets==5.16.1

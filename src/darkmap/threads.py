@@ -1,17 +1,23 @@
 """Threads for kernels that release the GIL."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import lru_cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_worker = threading.local()
+_worker, _lock = threading.local(), threading.Lock()
+_limits: list[Any] = []
 
 
 def thread_count() -> int:
@@ -31,8 +37,27 @@ def each(work: Callable[..., Result], *items: Iterable[object]) -> list[Result]:
     """Return ``list(map(work, *items))``, computed on all threads."""
     if thread_count() == 1:
         return list(map(work, *items))
-    with ThreadPoolExecutor(thread_count(), initializer=setattr, initargs=(_worker, "alone", True)) as pool:
+    pool = ThreadPoolExecutor(thread_count(), initializer=setattr, initargs=(_worker, "alone", True))
+    with _serial_blas(), pool:
         return list(pool.map(work, *items))
+
+
+@contextmanager
+def _serial_blas() -> Iterator[None]:
+    """BLAS's own threads would only fight ours for the cores. Uses may overlap, and end in any order."""
+    with _lock:
+        _limits.append(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            _limits.pop().restore_original_limits()
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Look for libraries again after each import."""
+    return ThreadpoolController()
 
 
 def over_ranges(kernel: Callable[..., None], edges: Iterable[int], *args: object) -> None:
@@ -50,7 +75,7 @@ def prefetched(
     make: Callable[[Item], Result], items: Iterable[Item], *, workers: int = 1
 ) -> Iterator[Result]:
     """Yield ``make(item)`` in order, while the next few are made in the background."""
-    with ThreadPoolExecutor(workers) as pool:
+    with _serial_blas(), ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(make, item))

@@ -3,7 +3,6 @@
 import json
 import logging
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -106,8 +105,12 @@ class Inference:
         catalogs = (candidates.perturbed(stream(seed, "realization", index)) for index in indices)
         cubes = progress(self.predictor(catalogs), "realizations", len(indices))
         sums = Sums.combine(sky, self.side)
-        while batch := list(islice(cubes, LANES)):
-            sums.add(np.stack([one.log_density for one in batch]), np.stack([one.density for one in batch]))
+        batch = np.empty((2, LANES, *(self.model.method.cube.cells,) * 3), np.float32)
+        for count, one in enumerate(cubes, 1):
+            row = (count - 1) % LANES
+            batch[0, row], batch[1, row] = one.log_density, one.density
+            if row == LANES - 1 or count == len(indices):
+                sums.add(*batch[:, : row + 1])
         write_arrays(output, sums.totals, self.provenance)
 
 

@@ -39,7 +39,7 @@ class Sums:
         self._add_moments("log_coarse", log10(coarsen(columns, self.sky)))
         resolved = degrade(columns, self._power_nside(density.shape[-1]))
         self._add("column", resolved.sum(axis=0, dtype=float))
-        self._add("power", sum(self._power(maps) for maps in resolved))
+        self._add("power", sum(map(self._power, resolved)))
 
     def moments(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """Return the mean and the standard deviation of one of the log_* sums."""
