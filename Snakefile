@@ -29,6 +29,9 @@ except InputError as error:
     raise WorkflowError(str(error)) from None
 
 
+report: "workflow/report/workflow.rst"
+
+
 include: "rules/common.smk"
 include: "rules/multifield/common.smk"
 include: "rules/lensing/common.smk"
@@ -55,6 +58,7 @@ include: "rules/validation_figures.smk"
 include: "rules/multifield/tables.smk"
 include: "rules/multifield/figures.smk"
 include: "rules/lensing/results.smk"
+include: "rules/pages.smk"
 include: "rules/archive.smk"
 
 
@@ -63,15 +67,19 @@ rule local:
     default_target: True
     input:
         [rule.output for rule in RESULT_RULES],
+        rules.local_overview.output,
+        [] if SETTINGS.archived else rules.viewer.output,
 
 
 rule multifield:
     """Cosmological parameters from maps of many fields: models, tables and figures."""
     input:
         [rule.output for rule in MULTIFIELD_RULES],
+        rules.multifield_overview.output,
 
 
 rule lensing:
     """Models of gravity told apart in convergence maps: classifiers, tables and figures."""
     input:
         [rule.output for rule in LENSING_RULES],
+        rules.lensing_overview.output,

@@ -72,7 +72,7 @@ else:
         conda:
             CONDA
         params:
-            settings=catalog_sources()[0] | catalog_cuts(),
+            settings=catalog_sources()[0] | catalog_cuts() | SETTINGS.plain("columns"),
             code=code("catalog"),
         script:
             "../workflow/scripts/catalog.py"

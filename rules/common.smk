@@ -33,6 +33,7 @@ SAME_CUBES = {
     model: f"{SCORE}.json".format(model=model, test=test) for model, test in TESTS if test == "fiducial"
 }
 SAME_CUBES |= BASELINES
+TABLES = {}  # the caption of each table, by analysis, as the rules declare them
 CONDA = str(ROOT / "envs" / ("darkmap-gpu.yaml" if SETTINGS.cluster.environment == "gpu" else "darkmap.yaml"))
 
 
@@ -140,6 +141,26 @@ def realization_edge(job):
     return LOCAL.realizations * int(job) // LOCAL.realization_jobs
 
 
-def drawn(name, analysis=OUT):
+def caption_of(name):
+    return ROOT / "workflow/report" / f"{name}.rst"
+
+
+def reported(path, kind, caption):
+    """Mark an output for the report, under its analysis."""
+    analysis, name = Path(path).parts[2], Path(path).stem
+    return report(
+        path, caption=str(caption_of(caption)), category=analysis, subcategory=kind, labels={"name": name}
+    )
+
+
+def drawn(name, analysis=OUT, caption=None):
     """Return a figure's files."""
-    return multiext(f"{analysis}/figures/{name}", ".png", ".pdf")
+    stem = f"{analysis}/figures/{name}"
+    return [reported(f"{stem}.png", "figures", f"{Path(analysis).name}/{caption or name}"), f"{stem}.pdf"]
+
+
+def tabulated(name, analysis=OUT, caption=None):
+    """Return a table's files."""
+    stem, caption = f"{analysis}/tables/{name}", f"{Path(analysis).name}/{caption or name}"
+    TABLES.setdefault(analysis, {})[f"{stem}.csv"] = caption_of(caption).read_text("utf-8")
+    return {"csv": reported(f"{stem}.csv", "tables", caption), "latex": f"{stem}.tex"}

@@ -11,8 +11,7 @@ rule table1:
     input:
         networks=[network_of(model) for model in MODELS],
     output:
-        csv=f"{OUT}/tables/table1.csv",
-        latex=f"{OUT}/tables/table1.tex",
+        **tabulated("table1"),
     log:
         f"{LOGS}/table1.log",
     localrule: True
@@ -30,8 +29,7 @@ rule table2:
     input:
         scores=[*SCORES, *BASELINES.values()],
     output:
-        csv=f"{OUT}/tables/table2.csv",
-        latex=f"{OUT}/tables/table2.tex",
+        **tabulated("table2"),
     log:
         f"{LOGS}/table2.log",
     localrule: True
@@ -50,8 +48,7 @@ rule table3:
         fiducial=SKIES[0],
         others=SKIES[1:],
     output:
-        csv=f"{OUT}/tables/table3.csv",
-        latex=f"{OUT}/tables/table3.tex",
+        **tabulated("table3"),
     log:
         f"{LOGS}/table3.log",
     localrule: True
@@ -95,8 +92,7 @@ rule masses_table:
     input:
         masses=f"{OUT}/masses.json",
     output:
-        csv=f"{OUT}/tables/masses.csv",
-        latex=f"{OUT}/tables/masses.tex",
+        **tabulated("masses"),
     log:
         f"{LOGS}/masses_table.log",
     localrule: True

@@ -14,7 +14,7 @@ from darkmap.local.subcubes import choose_subcubes
 from darkmap.simulate.settings import Universe
 from darkmap.simulate.universe import simulate
 
-pytest_plugins = ["servers"]
+pytest_plugins = ["browser", "servers"]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -22,7 +22,7 @@ def pytest_collection_modifyitems(items):
     """Keep each file in one process, and with it all that share the costly smoke run."""
     items.sort(key=lambda item: item.path.name == "test_slurm.py")  # last, when it has the cores to itself
     for item in items:
-        shares = item.path.name in ("test_smoke.py", "test_slurm.py")
+        shares = item.path.name in ("test_smoke.py", "test_slurm.py", "test_manual.py")
         item.add_marker(pytest.mark.xdist_group("smoke" if shares else item.path.stem))
 
 

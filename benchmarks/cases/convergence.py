@@ -1,15 +1,16 @@
 """The time to the lowest validation loss that the paper's network reaches in `STEPS`, on the quickstart's boxes.
 
 Both networks get the recipe `paper`, the same cubes in the same order, and the paper's loss on the same validation
-cubes. The peer is the paper's network as darkmap runs it, which is faster than stock layers.
+cubes. Stock layers have the gradients of darkmap's, so their time is that of a few steps, scaled.
 """
 
 from functools import partial
 
 import numpy as np
-from timing import LOCAL, quickstart, timed
+from timing import LOCAL, ONEDNN, quickstart, timed
 
-TITLE, TOLERANCE = "training to the paper network's best loss", None
+TITLE, TOLERANCE = "training to the paper network's best loss, against", None
+VARIANTS, PEER_SETTINGS = ("darkmap's layers", "stock layers"), ONEDNN
 STEPS, INTERVAL = 1000, 20
 NETWORKS = {"peer": {"width": 8}, "ours": {"architecture": "compact", "width": 16, "depth": 4}}
 
@@ -54,13 +55,26 @@ def curve(folder, role):
 
 
 def prepare(folder, variant):
-    np.savetxt(folder / "peer.txt", list(curve(folder, "peer")))
+    if variant == VARIANTS[0]:
+        np.savetxt(folder / "peer.txt", list(curve(folder, "peer")))
+
+
+def best(folder):
+    """Return the paper network's steps, seconds and loss at its lowest."""
+    rows = np.loadtxt(folder / "peer.txt")
+    return INTERVAL * (rows[:, 1].argmin() + 1), *rows[rows[:, 1].argmin()]
 
 
 def peer(folder, variant):
-    return min(np.loadtxt(folder / "peer.txt").tolist(), key=lambda row: row[1])
+    steps, seconds, _ = best(folder)
+    if variant == "stock layers":
+        from literal import galaxies, literal_network
+
+        network, batch = literal_network(64, 2, NETWORKS["peer"]["width"], 5), galaxies(64).repeat(6, axis=0)
+        network.compile("adam", "mse", jit_compile=False)
+        seconds = steps * min(timed(network.train_on_batch, batch, batch[..., :1])[0] for _ in range(4))
+    return seconds, []
 
 
 def ours(folder, variant):
-    best = peer(folder, variant)[1]
-    return next((row for row in curve(folder, "ours") if row[1] <= best), (np.inf, np.nan))
+    return next((row for row in curve(folder, "ours") if row[1] <= best(folder)[2]), (np.inf, np.nan))

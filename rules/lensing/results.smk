@@ -64,8 +64,7 @@ rule lensing_table:
     input:
         metrics=rules.lensing_metrics.output.output,
     output:
-        csv=f"{LENS}/tables/accuracy.csv",
-        latex=f"{LENS}/tables/accuracy.tex",
+        **tabulated("accuracy", LENS, "table"),
     log:
         f"{LOGS}/lensing/table.log",
     localrule: True
@@ -82,8 +81,7 @@ rule lensing_table1:
     input:
         model=LENSING_MODEL.format(classifier="paper", noise=next(iter(LEVELS))),
     output:
-        csv=f"{LENS}/tables/table1.csv",
-        latex=f"{LENS}/tables/table1.tex",
+        **tabulated("table1", LENS),
     log:
         f"{LOGS}/lensing/table1.log",
     localrule: True
@@ -103,7 +101,7 @@ for key, (stem, drawer, sources, choices) in LENSING_FIGURES.items():
         input:
             **sources,
         output:
-            outputs=drawn(stem, LENS),
+            outputs=drawn(stem, LENS, drawer),
         log:
             f"{LOGS}/lensing/figures/{stem}.log",
         localrule: True

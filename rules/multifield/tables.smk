@@ -27,8 +27,7 @@ rule multifield_table:
     input:
         metrics=rules.multifield_metrics.output.output,
     output:
-        csv=f"{MULTI}/tables/accuracy.csv",
-        latex=f"{MULTI}/tables/accuracy.tex",
+        **tabulated("accuracy", MULTI, "table"),
     log:
         f"{LOGS}/multifield/table.log",
     localrule: True

@@ -1,19 +1,28 @@
 """Every package's settings, composed into the workflow's one schema."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from darkmap.errors import InputError
-from darkmap.io.settings import CATALOG_FILES, SimulationDownload, SimulationFiles, UserPath
+from darkmap.io.settings import CATALOG_FILES, CATALOG_NAMES, SimulationDownload, SimulationFiles, UserPath
 from darkmap.lensing.settings import Lensing
 from darkmap.local.settings import SPLITS, Extraction, Local
 from darkmap.multifield.settings import Multifield
 from darkmap.settings import Name, Settings, one_of
 from darkmap.simulate.settings import Universe
+
+
+def _source(value: str) -> str:
+    keyword = value.strip().lower()
+    return keyword if keyword in ("mock", *CATALOG_FILES) else os.path.expanduser(value)  # noqa: PTH111
+
+
+Source = Annotated[str, AfterValidator(_source)]
 
 
 class BuiltInBox(Universe, Extraction):
@@ -52,13 +61,15 @@ class Config(Settings):
     """Outputs go to results/NAME."""
     seed: int = Field(1, ge=0, lt=2**32)
     """Seed of the subcubes, the mocks, the training and the realizations."""
-    catalog: str = "mock"
+    catalog: Source = "mock"
     """mock, cf3, cf4, or the path of a galaxy catalogue."""
-    magnitudes: str | None = None
+    magnitudes: Source | None = None
     """kt2017, cf3, or the path of a table that gives missing magnitudes. For cf4 the default is kt2017."""
-    redshifts: str | None = None
+    redshifts: Source | None = None
     """kt2017, or the path of the catalogue's parent, which adds galaxies that have only a redshift.
     With a mock catalogue, kt2017 gives a mock parent like it."""
+    columns: dict[str, str] = Field({})
+    """The catalogue's columns that lack a usual name, by quantity."""
     downloads: UserPath = Path("resources")
     """The folder of downloaded files, which runs share."""
     archived: bool = False
@@ -84,6 +95,8 @@ class Config(Settings):
             raise ValueError(
                 "redshifts: a mock catalogue takes only kt2017; set catalog to use a real parent"
             )
+        if unknown := set(self.columns) - set(CATALOG_NAMES):
+            raise ValueError(f"columns: {min(unknown)} is none of {', '.join(CATALOG_NAMES)}")
         keywords = {
             "catalog": ("mock", "cf3", "cf4"),
             "magnitudes": (None, "kt2017", "cf3"),

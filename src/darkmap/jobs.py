@@ -12,6 +12,7 @@ from pydantic import validate_call
 
 from darkmap.errors import InputError
 from darkmap.io.provenance import record
+from darkmap.memory import require_memory
 
 log = logging.getLogger("darkmap")
 
@@ -37,6 +38,12 @@ def run_job(stage: Callable[..., None], job: Any) -> None:
         if value or accepted[name].default is inspect.Parameter.empty:
             arguments[name] = str(value) if isinstance(value, str) else list(value)
     try:
+        # The estimate is generous, so half of it is the least that could do.
+        require_memory(
+            5e5 * job.resources.get("mem_mb", 0),
+            f"The job {job.rule}",
+            "Lower its settings, or use a cluster.",
+        )
         if "provenance" in accepted:
             arguments["provenance"] = record(settings, map(Path, job.input))
         validate_call(stage)(**arguments)

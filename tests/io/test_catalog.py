@@ -3,6 +3,7 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.coordinates import SkyCoord
 from astropy.table import Table
 
 from darkmap.errors import InputError
@@ -51,6 +52,59 @@ def test_ordinary_variations_give_the_same_values(read, text):
     np.testing.assert_array_equal(read(text).to_pandas(), EXPECTED)
 
 
+# Sgr A* lies at these Galactic coordinates, and the second galaxy is just south of the equator.
+SKY = SkyCoord(["17h45m40.04s -29d00m28.1s", "00h30m00s -00d30m00s"]).galactic
+REST = ("DM,e_DM,Vgsr,Bmag", "30,0.1,5,12", "31,0.1,5,12")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("RA,Dec", "266.416833,-29.007806", "7.5,-0.5"),
+        ("RA [h],Dec (deg)", "17.7611222,-29.007806", "0.5,-0.5"),
+        ("RAJ2000,DEJ2000", "17 45 40.04,-29 00 28.1", "00 30 00,-00 30"),
+        ("ra (J2000),dec (J2000)", "17:45:40.04,-29:00:28.1", "0:30:00,\N{MINUS SIGN}0:30:00"),
+        ("RA,DE", "17h45m40.04s,-29d00m28.1s", "7d30m00s,-00\N{DEGREE SIGN}30'"),
+        ("RAJ,DeJ", "174540.04,-290028.1", "003000.0,-003000"),
+        ("RAh,RAm,RAs,DE-,DEd,DEm,DEs", "17,45,40.04,-,29,0,28.1", "0,30,0,-,0,30,0"),
+    ],
+)
+def test_every_form_of_equatorial_position(read, rows):
+    table = read("\n".join(map(",".join, zip(rows, REST))))
+    assert SKY[0].b.deg == pytest.approx(-0.046, abs=1e-3)
+    np.testing.assert_allclose([table["glon"], table["glat"]], [SKY.l.deg, SKY.b.deg], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "mapped"),
+    [
+        ("Dist,e_Dist [%]", "10,20", {}),
+        ("Distance (kpc),e_Dist (Mpc)", "10000,2", {}),
+        ("Dist,e_Dist\n,,,,Mpc,Mpc", "10,2", {}),
+        ("DM,e_Dist", "30,20", {"e_dist_percent": "E_DIST"}),
+        ("DM,e_DM,far,slack", "25,1,10,2", {"dist": "far", "e_dist_mpc": "slack"}),
+    ],
+)
+def test_distances_and_errors_in_any_unit(read, header, row, mapped):
+    table = read(f"GLON,GLAT,Vgsr,Bmag,{header}\n1,2,3,12,{row}\n", mapped=mapped)
+    assert (table["dm"][0], table["e_dm"][0]) == pytest.approx((30, 0.4343), abs=1e-4)
+
+
+def test_names_pass_through_the_stored_catalogue_as_text(read, tmp_path, provenance):
+    table = read(CLEAN.replace("NGC 1", '"#<b> ""a, 1.5"').replace("UGC 3", "007"), named=True)
+    write_catalog(tmp_path / "named.ecsv", table, provenance)
+    assert list(read_catalog(tmp_path / "named.ecsv", named=True)["name"]) == ['#<b> "a, 1.5', "", "007"]
+
+
+def test_votables_and_a_journals_fixed_width_table(read, tmp_path):
+    table = read(CLEAN)
+    table.write(tmp_path / "galaxies.vot", format="votable")
+    Table.from_pandas(table.to_pandas()).write(tmp_path / "galaxies.txt", format="ascii.mrt")
+    (tmp_path / "vizier.xml").write_text(f'<VOTABLE><CSV colsep=","><![CDATA[\n{CLEAN}]]></CSV>\n</VOTABLE>')
+    for name in ("galaxies.vot", "galaxies.txt", "vizier.xml"):
+        np.testing.assert_array_equal(read_catalog(tmp_path / name).to_pandas(), EXPECTED)
+
+
 def test_gzip_fits_and_its_own_output(read, tmp_path, provenance):
     table = read(CLEAN, "galaxies.csv.gz")
     table.write(tmp_path / "galaxies.fits")
@@ -88,6 +142,16 @@ def test_a_join_fills_only_missing_magnitudes(read, tmp_path):
         (CLEAN.replace("29.5", "29,5,1"), "line 3: 10 values under 8"),
         (CLEAN[:-10], "line 4: 6 values under 8"),
         (CLEAN.replace("Name", "dm"), "more than one column named dm"),
+        (CLEAN.replace("e_DM", "e_Dist"), "whether e_dist is in Mpc, per cent or magnitudes"),
+        (CLEAN.replace("DM,e", "Dist [Mpc/h],e"), "is in mpc/h"),
+        (CLEAN.replace("Vgsr", "cz"), "velocity.*v_helio=cz"),
+        ("RA,Dec,DM,e_DM,HV,Bmag\n12.5,3,30,0.1,5,12\n", "hours or in degrees"),
+        (
+            "RA,Dec,DM,e_DM,HV,Bmag\n12 30 1,3,30,0.1,5,12\n187.5,3,30,0.1,5,12",
+            "line 3: RA = '187.5' is not sex",
+        ),
+        ("RA,Dec,DM,e_DM,HV,Bmag\n12 70 1,3,30,0.1,5,12\n", "line 2: RA .* over 60"),
+        (CLEAN.replace("PGC", "n") + "14,x,200,12,30.1,0.4,700,0", "line 4, 5: GLON = 200 .* more than once"),
         (BODY, "no header line"),
         ("", "no header line"),
     ],
@@ -122,6 +186,7 @@ def test_real_cmb_velocities_convert_to_cf3s(real_data, cf3):
     ("name", "message"),
     [
         ("EDD_CF3_2017Sep28.txt", "position.*velocity.*B magnitude"),
+        ("coras_CF3_group_member_catalog.dat", r"position [^;]*Dec\), B magnitude.*glon=long glat=lat"),
         ("cf4_table2_first9999.csv", "no column for the B magnitude"),
         ("cf4_table2_first9999_vizier_votable.tsv", "cut off"),
     ],
@@ -129,6 +194,29 @@ def test_real_cmb_velocities_convert_to_cf3s(real_data, cf3):
 def test_real_tables_name_what_they_lack(real_data, name, message):
     with pytest.raises(InputError, match=message):
         read_catalog(real_data / "catalogs" / name)
+
+
+def test_the_coras_table_with_a_column_map_equals_cf3(real_data, cf3, kt2017):
+    path = real_data / "catalogs/coras_CF3_group_member_catalog.dat"
+    ours = read_catalog(path, join=kt2017, mapped={"glon": "long", "glat": "lat"})
+    np.testing.assert_allclose(ours.to_pandas(), read_catalog(cf3).to_pandas(), atol=0.06)
+
+
+def test_the_real_distances_of_kt2017_have_errors_in_per_cent(kt2017, cf3):
+    ours = read_catalog(kt2017).to_pandas().dropna(subset="dm")
+    both = ours.merge(pd.read_csv(cf3), left_on="pgc", right_on="PGC")
+    assert len(ours) == 3011
+    assert np.median(np.abs(both["dm"] - both["DM"])) < 0.02
+    assert np.median(both["e_dm"] / both["e_DM"]) == pytest.approx(1, abs=0.1)
+
+
+def test_the_real_fits_table_and_its_sexagesimal_positions(real_data, tmp_path):
+    published = Table.read(path := real_data / "catalogs/vizier_cf3_dwarf_subset.fits")
+    ours = read_catalog(path)
+    np.testing.assert_allclose(ours["b_mag"], published["Bmag"] - published["Ab"], rtol=1e-6)
+    np.testing.assert_allclose([ours["dm"], ours["v_gsr"]], [published["DM"], published["Vgsr"]])
+    published["RAJ2000", "DEJ2000", "DM", "e_DM", "HV", "Bmag"].write(tmp_path / "sexagesimal.fits")
+    np.testing.assert_allclose(read_catalog(tmp_path / "sexagesimal.fits")["glat"], ours["glat"], atol=1e-4)
 
 
 PARENT = """PGC,GLON,GLAT,HV,Bmag,DM,e_DM,PGC1

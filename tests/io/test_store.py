@@ -64,3 +64,11 @@ def test_healpy_reads_the_shells(tmp_path, provenance):
     ring = healpy.read_map(tmp_path / "a.fits", field=None)
     np.testing.assert_allclose(ring, healpy.pix2ang(4, np.arange(192)), rtol=1e-6)
     assert read_sky(tmp_path / "a.fits")["edges"] == [0.7, 4, 8]
+
+
+def test_an_array_that_claims_an_absurd_size_is_refused(tmp_path, provenance):
+    write_arrays(tmp_path / "big.h5", {}, provenance)
+    with h5py.File(tmp_path / "big.h5", "r+") as file:
+        file.create_dataset("cube", (10**5,) * 3, float, chunks=True)
+    with pytest.raises(InputError, match=r"cube of .*big.h5 needs 8,000,000 GB"):
+        read_arrays(tmp_path / "big.h5")

@@ -1,5 +1,4 @@
 import io
-import json
 
 import astropy.units as u
 import healpy
@@ -10,53 +9,23 @@ from astropy.constants import c
 from astropy.coordinates import SkyCoord
 from astropy.cosmology import FlatLambdaCDM
 from astropy.io import fits
+from astropy.wcs import WCS
 from click.testing import CliRunner
+from linear_map import GRADIENT, SHEAR, write_map
 
 from darkmap.cli import main
 from darkmap.errors import InputError
 from darkmap.fields.cubes import voxel_positions
-from darkmap.io.store import read_document, write_arrays, write_rows
+from darkmap.io.store import read_document
 from darkmap.local.masses import weigh_groups
-from darkmap.local.products import write_products
 from darkmap.local.query import Map
-from darkmap.local.settings import Sky
 
-KINDS = (
-    "voxels",
-    "spheres",
-    "dense_spheres",
-    "sky_pixels",
-    "velocities",
-    "decay_pixels",
-    "annihilation_pixels",
-)
-COVERAGE = {"measured_on": "9 test cubes"} | {
-    f"{level}_{kind}": level - 1.5 for level in (68, 95) for kind in KINDS
-}
-GRADIENT, SHEAR = np.array([0.01, -0.02, 0.03]), np.array([[1, 2, 0], [0, 3, 4], [5, 0, 6.0]])
-FACTORS = np.arange(1, 100, dtype=np.float32) / 50  # their i-th percentile is i / 50
 COSMOLOGY = FlatLambdaCDM(75, 0.3)
 
 
 @pytest.fixture(scope="module")
 def maps(tmp_path_factory, provenance):
-    """A map with linear fields, whose samples are those fields times `FACTORS`."""
-    folder = tmp_path_factory.mktemp("maps")
-    density, flow = (
-        np.float32(2 + voxel_positions(32, 40) @ GRADIENT),
-        np.float32(voxel_positions(16, 40) @ SHEAR),
-    )
-    values = {"density": density, "log_density": np.log10(density), "flow": flow, "position": np.ones((2, 3))}
-    values |= {"side": 40, "h": 0.75, "omega_m": 0.3, "latitude": 10, "conserves_mass": True}
-    values["checks"] = json.dumps({"mismatches": [], "coverage": COVERAGE})
-    write_arrays(folder / "prediction.h5", values, provenance)
-    rows = ({"density": density * factor, "flow": flow * factor} for factor in FACTORS)
-    write_rows(folder / "samples.h5", rows, len(FACTORS), provenance)
-    names = {"density": "density.fits", "flow": "flow.fits", "columns": "sky.fits", "summary": "summary.json"}
-    names |= {"integrals": "integrals.fits", "samples": "samples.h5", "prediction": "prediction.h5"}
-    sky = Sky(nside=16)
-    write_products(sky=sky, provenance=provenance, **{key: folder / name for key, name in names.items()})
-    return folder
+    return write_map(tmp_path_factory.mktemp("maps"), provenance)
 
 
 def query(*args):
@@ -161,3 +130,22 @@ def test_only_groups_whose_spheres_fit_are_weighed(maps, tmp_path, provenance):
     rows = {(row["group"], row["radius"]): row for row in read_document(tmp_path / "masses.json")["groups"]}
     assert rows["Virgo", 2]["mass"] == pytest.approx(8 * rows["Virgo", 1]["mass"], rel=0.01)
     assert all(np.isfinite(row["mass_upper_95"]) for row in rows.values())
+
+
+def test_astropy_and_healpy_find_a_peak_at_virgo_where_m87_is(tmp_path, provenance):
+    m87 = SkyCoord("12h30m49.4s +12d23m28s", distance=12 * u.Mpc)
+    place = m87.supergalactic.cartesian.xyz.value
+    write_map(
+        tmp_path, provenance, 500 * np.exp(-np.sum((voxel_positions(32, 40) - place) ** 2, axis=-1) / 4)
+    )
+    density, header = fits.getdata(tmp_path / "density.fits", header=True)
+    peak = WCS(header).array_index_to_world_values(*np.unravel_index(density.argmax(), density.shape))
+    np.testing.assert_allclose(peak, place, atol=header["CDELT1"] / 2)
+    shell, header = healpy.read_map(tmp_path / "sky.fits", field=3, h=True)
+    assert dict(header)["COORDSYS"] == "G"
+    assert (
+        SkyCoord(*healpy.pix2ang(16, shell.argmax(), lonlat=True), unit="deg", frame="galactic")
+        .separation(m87)
+        .deg
+        < 3
+    )

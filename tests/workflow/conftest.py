@@ -92,7 +92,7 @@ def fresh(package, tmp_path):
 @pytest.fixture(scope="session")
 def finished(package, tmp_path_factory):
     """A finished smoke run, in a folder with an awkward name."""
-    folder = tmp_path_factory.mktemp("run") / "Zo\N{LATIN SMALL LETTER E WITH ACUTE} maps"
+    folder = tmp_path_factory.mktemp("run") / "Zo\N{LATIN SMALL LETTER E WITH ACUTE}'s maps"
     folder.mkdir()
     installed = Installed(package, folder)
     installed.run()

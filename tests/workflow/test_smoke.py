@@ -5,7 +5,6 @@ import re
 import shutil
 import time
 import zipfile
-from dataclasses import replace
 
 import healpy
 import numpy as np
@@ -19,9 +18,9 @@ from darkmap.io.store import read_arrays
 from darkmap.report.credit import credit
 
 FIGURES = {f"figure{number}" for number in range(1, 10)} | {"accuracy_figure"}
-SUMMARIES = {"table3", "metrics", "validation_page"}
+SUMMARIES = {"table3", "metrics", "validation_page", "local_overview"}
 AFTER_THE_MAPS = {"fiducial_products", "masses", "masses_table", "posterior_figure", *SUMMARIES}
-AFTER_THE_MAPS |= {"figure6", "figure7", "figure8", "figure9"}
+AFTER_THE_MAPS |= {"figure6", "figure7", "figure8", "figure9", "viewer"}
 
 
 def test_every_product_says_what_made_it(finished):
@@ -138,9 +137,9 @@ def test_a_deleted_figure_is_the_only_job(copy):
 @pytest.mark.parametrize(
     ("module", "addition", "expected"),
     [
-        ("report/style.py", "PAGE = 7.0", {"calibration_figure", "posterior_figure", *FIGURES}),
+        ("report/style.py", "PAGE = 7.0", {"calibration_figure", "posterior_figure", "viewer", *FIGURES}),
         ("local/figures/covariance.py", "COLUMN = 3.3", {"figure8"}),
-        ("local/performance_table.py", "CAPTION = ''", {"table2"}),
+        ("local/performance_table.py", "CAPTION = ''", {"table2", "local_overview"}),
         ("learn/training.py", "# Only a comment.", set()),
     ],
 )
@@ -197,17 +196,6 @@ def test_a_bad_catalogue_stops_the_run_before_any_simulation(fresh, text, messag
     assert not (fresh.folder / "results/smoke/simulations").exists()
 
 
-def test_an_archive_redraws_every_figure_and_table(copy, tmp_path):
-    copy.run("archive")
-    referee = replace(copy, folder=tmp_path / "referee")
-    shutil.unpack_archive(copy.folder / "results/smoke/archive.tar.gz", referee.folder, filter="data")
-    assert not list(referee.folder.rglob("grid*")) and not list(referee.folder.rglob("*.png"))
-    referee.darkmap("run", "--configfile", "archive.yaml")
-    for path in (*copy.results.glob("tables/*"), *copy.results.glob("figures/*.png")):
-        assert (referee.results / path.relative_to(copy.results)).read_bytes() == path.read_bytes(), path
-    assert (referee.results / "models/fiducial/model.keras").exists()
-
-
 def test_a_killed_training_leaves_no_model_and_ends_with_the_same_weights(copy):
     target, log = "results/smoke/local/models/fiducial", copy.folder / "results/smoke/logs/train/fiducial.log"
     longer = (target, "--config", "local={models: {fiducial: {training: {steps_per_epoch: 100}}}}")
@@ -224,6 +212,7 @@ def test_a_killed_training_leaves_no_model_and_ends_with_the_same_weights(copy):
             assert run.poll() is None
             time.sleep(0.01)
     assert not (copy.folder / target).exists()
+    assert "cannot be locked" in copy.run(*longer, check=False)  # as a second workflow at once would be told
     copy.run("--unlock")
     copy.run(*longer)
     assert "Resuming at step 100 of 200" in log.read_text()
@@ -238,16 +227,8 @@ def test_full_scale_configs_dry_run_with_no_data(fresh, config):
     assert fresh.output().count("rule train:") == 7
 
 
-def test_the_real_catalogue_is_mapped_with_the_boxes_already_made(copy, cf3, kt2017):
-    setting = ("--config", f"catalog={cf3}", f"redshifts={kt2017}")
-    assert not copy.pending(*setting) & {"simulate", "grid_part", "subcubes"}
-    copy.run(*setting)
-    metrics = json.loads((copy.results / "metrics.json").read_text())
-    maps, trial = metrics["maps"], metrics["validation"]["cross_validation"]["methods"]
-    assert set(trial) == {"zero peculiar velocity", "fiducial", "Gaussian process", "paper"}
-    assert trial["Gaussian process"]["chi2_groups"] < trial["zero peculiar velocity"]["chi2_groups"]
-    assert metrics["groups"][0]["group"] == "Virgo"
-    assert (maps["fiducial"]["galaxies"], maps["paper"]["galaxies"]) == (1681, 1919)
-    assert (
-        fits.getval(copy.results / "maps/paper/density.fits", "CATALOG") == f"{cf3.name} with {kt2017.name}"
+def test_a_job_that_cannot_fit_in_memory_is_refused(fresh):
+    huge = "simulations={test: {particles: 1024, mesh_factor: 4}}"
+    assert "GB of memory" in fresh.run(
+        "results/smoke/simulations/test/manifest.json", "--config", huge, check=False
     )

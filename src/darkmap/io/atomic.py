@@ -1,19 +1,32 @@
 """Writes that either finish or leave nothing under the final name."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from darkmap.errors import InputError
+
+FULL = "No space left|Not enough space|quota exceeded|File too large|problem writing|requested and .* written"
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or folder, and move it to `path` on success."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{path.name}.partial-", dir=path.parent) as scratch:
-        draft = Path(scratch) / path.name
-        yield draft
-        if draft.is_dir() and path.is_dir():
-            shutil.move(path, Path(scratch) / ".replaced")
-        draft.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{path.name}.partial-", dir=path.parent) as scratch:
+            draft = Path(scratch) / path.name
+            yield draft
+            if draft.is_dir() and path.is_dir():
+                shutil.move(path, Path(scratch) / ".replaced")
+            draft.replace(path)
+    except (OSError, RuntimeError) as error:
+        # NumPy and astropy report a full disk only in words.
+        if not re.search(FULL, str(error)):
+            raise
+        raise InputError(
+            f"There is no room on the disk for {path}. Finished results are intact: make room, and run again."
+        ) from error

@@ -1,5 +1,6 @@
 """Settings that say where a simulation's files are."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -28,6 +29,15 @@ class SimulationDownload(Settings):
     download: str = Field(pattern=r"^(TNG\d+-\d(-Dark)?|(Ref|Recal|AGNdT9)L\d{4}N\d{4})$")
     """A run of IllustrisTNG, such as TNG100-1, or of EAGLE, such as RefL0100N1504."""
 
+    @property
+    def size(self) -> tuple[float, int]:
+        """The side in Mpc/h, and the dark matter particles along it."""
+        first, second = map(int, re.findall(r"\d+", self.download)[-2:])
+        if not self.download.startswith("TNG"):
+            return first * 0.6777, second
+        side, particles = {50: (35, 2160), 100: (75, 1820)}.get(first, (205, 2500))
+        return side, particles * 2 >> second
+
     def paths(self, folder: Path) -> tuple[Path, Path]:
         """Return where the snapshot and the galaxies go, within the folder of downloads."""
         run = folder / self.download
@@ -38,6 +48,29 @@ class SimulationDownload(Settings):
 
 # The file of each catalogue that can be downloaded, within the folder of downloads.
 CATALOG_FILES = {"cf3": "cf3/table3.dat", "cf4": "cf4/table2.tsv", "kt2017": "kt2017/table3.dat"}
+# The usual names of each quantity in a galaxy catalogue, in order of preference and in any letter case.
+CATALOG_NAMES = {
+    "pgc": ("PGC",),
+    "name": ("Name", "objname", "Galaxy"),
+    "glon": ("GLON", "_GLON", "l2"),
+    "glat": ("GLAT", "_GLAT", "b2"),
+    "ra": ("_RAJ2000", "RAdeg", "RAJ2000", "RA_ICRS", "RA", "RAh", "RAJ"),
+    "dec": ("_DEJ2000", "DEdeg", "DEJ2000", "DE_ICRS", "Dec", "DE", "DEd", "DEJ"),
+    "sgl": ("SGLON", "SGL"),
+    "sgb": ("SGLAT", "SGB"),
+    "dm": ("DM", "mu"),
+    "dist": ("Dist", "Distance"),
+    "e_dm": ("e_DM", "eDM", "muError", "e_mu"),
+    "e_dist": ("e_Dist", "eDist", "e_Distance"),
+    "e_dist_mpc": ("e_dist_mpc",),
+    "e_dist_percent": ("e_dist_percent",),
+    "v_gsr": ("Vgsr", "v_gsr"),
+    "v_helio": ("HV", "Vhel", "HRV", "Vhelio", "v_helio", "czHelio"),
+    "v_cmb": ("Vcmb", "v_cmb"),
+    "b_mag": ("Bmag", "Btot", "b_mag"),
+    "extinction": ("Ab", "Asf"),
+    "group": ("Nest", "PGC1", "1PGC", "group"),
+}
 CATALOG_TITLES = {
     "cf3": "Cosmicflows-3 (Tully et al. 2016)",
     "cf4": "Cosmicflows-4 (Tully et al. 2023)",

@@ -13,6 +13,7 @@ import numpy as np
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
 from darkmap.io.provenance import FORMAT_VERSION, Provenance, require_known_format
+from darkmap.memory import require_memory
 
 MAPPED_BYTES = 2**23  # larger arrays are memory-mapped
 
@@ -39,6 +40,13 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
             f"{path} is missing, truncated or not the expected kind of HDF5 file ({error}). "
             "Check the path, or fetch or make the file again."
         ) from error
+
+
+@contextmanager
+def create_hdf5(path: Path) -> Iterator[h5py.File]:
+    """Write without HDF5's buffers, which destructors flush: there a full disk goes unseen or ends in a crash."""
+    with path.open("w+b") as stream, h5py.File(stream, "w", rdcc_nbytes=0) as file:
+        yield file
 
 
 def write_arrays(
@@ -77,7 +85,7 @@ def _store(file: h5py.File, values: Mapping[str, Any], verified: bool = False) -
 
 @contextmanager
 def _created(path: Path, provenance: Provenance) -> Iterator[h5py.File]:
-    with atomic(path) as draft, h5py.File(draft, "w") as file:
+    with atomic(path) as draft, create_hdf5(draft) as file:
         file.attrs.update(format_version=FORMAT_VERSION, provenance=json.dumps(provenance))
         yield file
 
@@ -92,6 +100,9 @@ def read_arrays(path: Path) -> Stored:
             if dataset.nbytes > MAPPED_BYTES and offset is not None:
                 values[name] = np.asarray(np.memmap(path, dataset.dtype, "r", offset, dataset.shape))
             else:
+                require_memory(
+                    dataset.nbytes, f"The array {name} of {path}", "If that is absurd, the file is damaged."
+                )
                 values[name] = dataset[()]
         return Stored(values, json.loads(values.pop("provenance")))
 

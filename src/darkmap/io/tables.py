@@ -3,7 +3,10 @@
 import csv
 import gzip
 import re
-from collections.abc import Collection
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,35 +22,125 @@ MOST_BYTES = 2**29
 HEADER_LINES = 2000  # VizieR describes each column above the header
 SEPARATORS = (",", ";", "\t", "|", " ")
 MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---")
+MEND = "Correct the value, leave it blank or remove the row."
+# The spellings of each unit, in lower case and without spaces, dots or carets.
+UNITS = {
+    "deg": r"deg(rees?)?|\N{DEGREE SIGN}",
+    "rad": r"rad(ians?)?",
+    "hour": r"h|hr|hours?|hourangle",
+    "mag": r"mag",
+    "km/s": r"km/s|kms-1",
+    "m/s": r"m/s|ms-1",
+    "mpc": r"mpc",
+    "kpc": r"kpc",
+    "pc": r"pc",
+    "mpc/h": r"mpc/h|mpch-1|h-1mpc",
+    "%": r"%|percent|pct",
+    "J2000": r"j2000|[hd]+:?m+:?s+",  # no unit, but as harmless in a title
+}
 ASTROPY_FORMATS = {
     ".ecsv": "ascii.ecsv",
     ".fits": "fits",
     ".fit": "fits",
     ".vot": "votable",
+    ".votable": "votable",
     ".xml": "votable",
 }
 
 
-def read_numbers(path: Path, names: Collection[str]) -> pd.DataFrame:
-    """Return those of the lower-case `names` that are columns of the file, as floats with NaN for blanks.
+@dataclass(frozen=True)
+class Sheet:
+    """Some columns of a table, under their `plain_name`. The index is the line of a delimited file, or else the row."""
 
-    The index is the line of a delimited file, or else the row, and is named accordingly.
-    """
+    path: Path
+    cells: pd.DataFrame
+    titles: dict[str, str]
+    """The names as the file spells them."""
+    units: dict[str, str]
+    """Of the columns that state one of `UNITS`."""
+    meta: Mapping[str, Any]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.titles
+
+    def text(self, name: str) -> pd.Series:
+        """Return a column as text."""
+        return _text(self._only([name])[name])
+
+    def numbers(self, *names: str) -> pd.DataFrame:
+        """Return columns as floats, with NaN for blanks."""
+        return to_numbers(self.path, self._only(names), self.decimal_comma)
+
+    @cached_property
+    def decimal_comma(self) -> bool:
+        """Whether no number has a point."""
+        return _lacks_points(self.cells)
+
+    def factor(self, name: str, factors: Mapping[str, float]) -> float:
+        """Return the factor for a column's unit. The first is that of a column that states none."""
+        if (unit := self.units.get(name, next(iter(factors)))) not in factors:
+            raise InputError(
+                f"{self.path}: {self.titles[name]} is in {unit}, and must be in {' or '.join(factors)}. Convert it."
+            )
+        return factors[unit]
+
+    def fault(self, name: str, values: pd.Series, cause: str, remedy: str = MEND) -> InputError:
+        """Return an error that names the first rows of `values`."""
+        rows = ", ".join(map(str, values.index[:5])) + (" and more" if len(values) > 5 else "")
+        first = repr(values.iloc[0][:40]) if isinstance(values.iloc[0], str) else f"{values.iloc[0]:.10g}"
+        return InputError(
+            f"{self.path}, {values.index.name} {rows}: {self.titles[name]} = {first} {cause}. {remedy}"
+        )
+
+    def _only(self, names: Sequence[str]) -> pd.DataFrame:
+        table = self.cells[list(names)]
+        if table.columns.has_duplicates:
+            name = table.columns[table.columns.duplicated()][0]
+            raise InputError(
+                f"{self.path} has more than one column named {name}. Rename or remove all but one."
+            )
+        return table
+
+
+def read_sheet(path: Path, names: Collection[str]) -> Sheet:
+    """Read those of the plain `names` that are columns of the file."""
     try:
-        table = _read(path, names)
-    except (OSError, EOFError, ValueError, csv.Error) as error:
+        cells, stated, meta = _read(path, names)
+    except (OSError, EOFError, ValueError, csv.Error, zlib.error) as error:
         raise InputError(
             f"Cannot read {path} ({error}). Check the path, or export the table again."
         ) from error
-    table.columns = pd.Index([_plain(name) for name in table.columns])
-    table = table.loc[:, table.columns.isin(names)]
-    if table.columns.has_duplicates:
-        name = table.columns[table.columns.duplicated()][0]
-        raise InputError(f"{path} has more than one column named {name}. Rename or remove all but one.")
-    return to_numbers(path, table)
+    titles = {plain_name(title): title.strip() for title in cells.columns}
+    found = {
+        plain_name(title): _split_unit(title)[1] or _unit(unit) for title, unit in zip(cells.columns, stated)
+    }
+    units = {name: unit for name, unit in found.items() if unit and unit != "J2000"}
+    return Sheet(path, cells.rename(columns=plain_name), titles, units, meta)
 
 
-def _read(path: Path, names: Collection[str]) -> pd.DataFrame:
+def read_numbers(path: Path, names: Collection[str]) -> pd.DataFrame:
+    """Return those of the plain `names` that are columns of the file, as floats with NaN for blanks."""
+    sheet = read_sheet(path, names)
+    return sheet.numbers(*sheet.titles)
+
+
+def plain_name(title: str) -> str:
+    """Return a column's name in lower case, without a unit in brackets."""
+    return _split_unit(title)[0].strip().lower()
+
+
+def _split_unit(title: str) -> tuple[str, str | None]:
+    match = re.fullmatch(r"([^\[(]+)[\[(]([^\])]+)[\])]\s*", title)
+    return (match[1], unit) if match and (unit := _unit(match[2])) else (title, None)
+
+
+def _unit(text: str) -> str | None:
+    spelled = re.sub(r"[\s.^{}\[\]()]", "", text[:30].lower())
+    return next((unit for unit, pattern in UNITS.items() if re.fullmatch(pattern, spelled)), None)
+
+
+def _read(path: Path, names: Collection[str]) -> tuple[pd.DataFrame, list[str], Mapping[str, Any]]:
+    """Return the wanted columns, their units and the table's metadata."""
     name = path.name.removesuffix(".gz")
     with (gzip.open if name != path.name else open)(path, "rb") as stream:
         content = stream.read(MOST_BYTES + 1)
@@ -55,23 +148,28 @@ def _read(path: Path, names: Collection[str]) -> pd.DataFrame:
         raise InputError(f"{path} exceeds {MOST_BYTES >> 20} MB. Export only the nearby galaxies.")
     if re.search(rb'QUERY_STATUS"?\s*(?:value)?=\s*"?OVERFLOW|truncated result', content):
         raise InputError(f"{path} says that it was cut off at a row limit. Export it with unlimited rows.")
-    readme = path.with_name("ReadMe")
-    if kind := ASTROPY_FORMATS.get(Path(name).suffix.lower()):
+    readme, lines = path.with_name("ReadMe"), content.decode("utf-8-sig", errors="replace").splitlines()
+    # astropy finds no rows in the VOTables in which VizieR embeds delimited text.
+    if (kind := ASTROPY_FORMATS.get(Path(name).suffix.lower())) and b"<CSV " not in content:
         table = Table.read(path, format=kind)
     elif readme.is_file() and re.search(rf"^ *{re.escape(name)} ", readme.read_text(errors="replace"), re.M):
         reader = ascii.get_reader(ascii.Cds, readme=str(readme))
         reader.data.table_name = name
-        table = reader.read(content.decode(errors="replace").splitlines())
+        table = reader.read(lines)
+    elif any(line.startswith("Byte-by-byte Description") for line in lines[:HEADER_LINES]):
+        table = ascii.read(lines, format="cds")
     else:
-        return _read_delimited(path, content.decode("utf-8-sig", errors="replace").splitlines(), names)
-    frame = table[[column for column in table.colnames if _plain(column) in names]].to_pandas()
-    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+        return *_read_delimited(path, lines, names), {}
+    wanted = [column for column in table.colnames if plain_name(column) in names]
+    frame = table[wanted].to_pandas() if wanted else pd.DataFrame()
+    index = pd.RangeIndex(1, len(frame) + 1, name="row")
+    return frame.set_axis(index), [str(table[column].unit) for column in wanted], table.meta
 
 
-def _read_delimited(path: Path, lines: list[str], names: Collection[str]) -> pd.DataFrame:
+def _read_delimited(path: Path, lines: list[str], names: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
     def known(start: int, separator: str) -> int:
         cells: list[str] = next(_split([lines[start].lstrip("# ")[:50_000]], separator), [])
-        return len({_plain(cell) for cell in cells}.intersection(names))
+        return len({plain_name(cell) for cell in cells}.intersection(names))
 
     starts = range(min(len(lines), HEADER_LINES))
     # Among equals the last line wins, since a title may list the columns too.
@@ -84,13 +182,20 @@ def _read_delimited(path: Path, lines: list[str], names: Collection[str]) -> pd.
         )
     reader = _split([lines[start].lstrip("# "), *islice(lines, start + 1, None)], SEPARATORS[-rank])
     header = next(reader)
-    wanted = [column for column, name in enumerate(header) if _plain(name) in names]
+    wanted = [column for column, name in enumerate(header) if plain_name(name) in names]
     rows: dict[int, list[str]] = {}
+    units = [""] * len(header)
     for cells in reader:
-        if not any(cell.strip() for cell in cells) or cells[0].startswith("#") or cells == header:
+        if not any(cell.strip() for cell in cells) or cells == header:
             continue
+        if cells[0].startswith("]]>"):  # the end of such a VOTable
+            break
         # Units, formats and descriptions may follow the header.
         if not rows and not any(re.fullmatch(r"[-+]?[\d.,]+", cell.strip()) for cell in cells):
+            if len(cells) == len(header):
+                units = [unit or _unit(cell.lstrip("#")) or "" for unit, cell in zip(units, cells)]
+            continue
+        if cells[0].startswith("#"):
             continue
         line = start + reader.line_num
         if (
@@ -104,7 +209,8 @@ def _read_delimited(path: Path, lines: list[str], names: Collection[str]) -> pd.
             )
         rows[line] = [cells[column] for column in wanted]
     index = pd.Index(list(rows), name="line")
-    return pd.DataFrame(list(rows.values()), index, [header[column] for column in wanted], dtype=str)
+    table = pd.DataFrame(list(rows.values()), index, [header[column] for column in wanted], dtype=str)
+    return table, [units[column] for column in wanted]
 
 
 def _split(lines: list[str], separator: str) -> Any:
@@ -113,19 +219,24 @@ def _split(lines: list[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _plain(name: str) -> str:
-    return name.strip().lower()
+def _text(column: pd.Series) -> pd.Series:
+    if column.dtype == object:  # FITS has bytes
+        column = column.map(lambda cell: cell.decode(errors="replace") if isinstance(cell, bytes) else cell)
+    return column.astype(str).mask(column.isna(), "").str.strip().str.replace("\N{MINUS SIGN}", "-")
 
 
-def to_numbers(path: Path, table: pd.DataFrame) -> pd.DataFrame:
+def _lacks_points(table: pd.DataFrame) -> bool:
+    """A comma is the decimal mark only where no number has a point: otherwise it may mark thousands."""
+    texts = (_text(column) for _, column in table.items() if not pd.api.types.is_numeric_dtype(column))
+    return not any(column.str.fullmatch(r"[-+]?[\d,]*\.[\d,eE+-]*").any() for column in texts)
+
+
+def to_numbers(path: Path, table: pd.DataFrame, decimal_comma: bool | None = None) -> pd.DataFrame:
     """Return a table's text as floats, or name the first cell that is none."""
+    table, decimal_comma = table.copy(), _lacks_points(table) if decimal_comma is None else decimal_comma
     text = {
-        name: column.astype(str).fillna("").str.strip().str.replace("\N{MINUS SIGN}", "-")
-        for name, column in table.items()
-        if not pd.api.types.is_numeric_dtype(column)
+        name: _text(column) for name, column in table.items() if not pd.api.types.is_numeric_dtype(column)
     }
-    # A comma is the decimal mark only where no number has a point: otherwise it may mark thousands.
-    decimal_comma = not any(column.str.contains(".", regex=False).any() for column in text.values())
     for name, column in text.items():
         numbers = pd.to_numeric(column.str.replace(",", ".") if decimal_comma else column, errors="coerce")
         unread = column[~np.isfinite(numbers) & ~column.str.lower().isin(MISSING)]

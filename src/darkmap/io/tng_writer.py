@@ -9,6 +9,7 @@ import numpy as np
 
 from darkmap.io.groups import B_BAND, STARS, Subhaloes
 from darkmap.io.particles import GAS, TYPES, Particles, Species
+from darkmap.io.store import create_hdf5
 from darkmap.io.units import GADGET_MASS, MPC_IN_CM, Frame
 
 KPC = 1e3  # in one Mpc
@@ -110,7 +111,7 @@ def _split(rows: int, chunks: int) -> Iterator[tuple[int, slice]]:
 @contextmanager
 def _chunk_file(path: Path, name: str, frame: Frame) -> Iterator[h5py.File]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with h5py.File(path, "w") as file:
+    with create_hdf5(path) as file:
         file.create_group("Header").attrs.update(
             SimulationName=name,
             BoxSize=frame.box * KPC,

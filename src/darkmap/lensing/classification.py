@@ -12,7 +12,7 @@ from darkmap.io.convergence import read_convergence
 from darkmap.io.store import read_arrays, read_document
 from darkmap.learn.model_files import ARRAYS, CARD, require_checksum, whole_model
 from darkmap.lensing.geometry import Geometry, pixel_of, plane_of, redshift_of
-from darkmap.lensing.linear import flattened
+from darkmap.lensing.linear import Linear, flattened
 from darkmap.lensing.reduction import Reducer
 from darkmap.lensing.representations import Reduced, features_of, seen_planes, used_planes
 from darkmap.lensing.settings import Method
@@ -104,7 +104,7 @@ class TrainedClassifier:
 
     def _logits(self, inputs: np.ndarray) -> np.ndarray:
         if self.method.architecture == "linear":
-            return inputs @ self.arrays["weights"] + self.arrays["bias"]
+            return Linear(self.arrays["weights"], self.arrays["bias"])(inputs)
         from darkmap.learn.loading import load_network
         from darkmap.lensing.network import logits_of
 

@@ -21,7 +21,7 @@ class Linear:
 
     weights: np.ndarray
     bias: np.ndarray
-    validation_loss: float
+    validation_loss: float = np.nan
 
     @classmethod
     def fit(cls, features: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Self:

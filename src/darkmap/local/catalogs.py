@@ -60,9 +60,10 @@ def import_catalog(
     join: Path | None = None,
     redshifts: Path | None = None,
     label: str | None = None,
+    columns: dict[str, str] | None = None,
 ) -> None:
     """Write a user's catalogue in the standard columns, if it has galaxies to map."""
-    catalog = read_catalog(source, join=join, redshifts=redshifts)
+    catalog = read_catalog(source, join=join, redshifts=redshifts, mapped=columns, named=True)
     catalog.meta["name"] = label or catalog.meta["name"]
     usable_sightings(catalog, h, targets, side)
     write_catalog(output, catalog, provenance | {"catalog": catalog.meta["name"]})

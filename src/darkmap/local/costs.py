@@ -52,7 +52,7 @@ def training(model: Model, gpus: int, input_mb: float, steps: int | None = None)
     memory = (
         KERAS_MB
         + input_mb
-        + 6 * _weights_mb(model)
+        + 6 * weights_mb(model)
         + batch * (8 * _cube_mb(model) + held * _activations_mb(model))
     )
     seconds = 3 * _forward_seconds(model, gpus) + model.cube.cells**3 / VOXELS_PER_SECOND / 4
@@ -61,7 +61,7 @@ def training(model: Model, gpus: int, input_mb: float, steps: int | None = None)
 
 def inference(model: Model, gpus: int, cubes: float, input_mb: float = 0) -> Cost:
     """Predict so many cubes, and score or integrate them."""
-    memory = KERAS_MB + input_mb + 3 * _weights_mb(model) + _activations_mb(model) + 20 * _cube_mb(model)
+    memory = KERAS_MB + input_mb + 3 * weights_mb(model) + _activations_mb(model) + 20 * _cube_mb(model)
     return memory, START_MINUTES + cubes * (
         _forward_seconds(model, gpus) + model.cube.cells**3 / VOXELS_PER_SECOND
     ) / 60
@@ -91,7 +91,8 @@ def _cube_mb(model: Model) -> float:
     return 8 * 4 * model.cube.cells**3 / 1e6
 
 
-def _weights_mb(model: Model) -> float:
+def weights_mb(model: Model) -> float:
+    """Return the size of the network."""
     network = model.network
     return 4 * network.width**2 * (27.5 * 4**network.depth if network.architecture == "paper" else 2000) / 1e6
 

@@ -44,6 +44,7 @@ class Inference:
         self.predictor, trained = self.model.predictor(), self.model.card.provenance
         labels = {
             "catalog": table.meta["name"],
+            "mock": table.meta["mock"],
             "simulation": trained["simulation"],
             "trained_on": trained["catalog"],
         }

@@ -34,7 +34,7 @@ def write_mock_catalog(
     parent = "a KT2017-like parent" if observing.parent else None
     name = f"CF3-like mock{f' with {parent}' if parent else ''} from {mocks.simulation}"
     provenance = provenance | {"catalog": name, "simulation": mocks.simulation}
-    meta: dict[str, Any] = {"name": name, "corrections": [], "redshifts": parent}
+    meta: dict[str, Any] = {"name": name, "corrections": [], "redshifts": parent, "mock": True}
     table = Table({key: columns[key].round(4) for key in UNITS}, meta=meta)
     write_catalog(catalog, table, provenance)
     write_cubes(

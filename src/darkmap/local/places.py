@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from darkmap.errors import InputError
 from darkmap.fields.frames import to_supergalactic, unit_vectors
-from darkmap.io.tables import read_numbers
+from darkmap.io.angles import read_angle
+from darkmap.io.tables import read_sheet
 from darkmap.local.landmarks import group_positions
 
 
@@ -41,11 +42,18 @@ def read_positions(path: Path) -> np.ndarray:
         ("glon", "glat", "distance"): galactic_positions,
         ("ra", "dec", "distance"): equatorial_positions,
     }
-    table = read_numbers(path, {name for names in forms for name in names})
+    sheet = read_sheet(path, {name for names in forms for name in names})
+
+    def read(name: str) -> np.ndarray:
+        if name in ("glon", "glat", "ra", "dec"):
+            return read_angle(sheet, name, hours=name == "ra").to_numpy()
+        return sheet.numbers(name)[name].to_numpy() * sheet.factor(name, {"mpc/h": 1})
+
     for names, convert in forms.items():
-        if set(names) <= set(table):
+        if all(name in sheet for name in names):
+            columns = list(map(read, names))
             try:
-                return convert(*(table[name].to_numpy() for name in names))
+                return convert(*columns)
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
     raise InputError(

@@ -1,8 +1,9 @@
 """The megabytes and minutes that each costly job asks for. They are generous, and grow on a retry."""
 
-from darkmap.multifield.settings import MAPS_PER_SIMULATION, BuiltInSuite, Model, Projected, Suite
+from darkmap.multifield.settings import MAPS_PER_SIMULATION, BuiltInSuite, Layout, Model, Projected, Suite
 
 CMD_PIXELS, CMD_SIMULATIONS, CMD_PARTICLES = 256, 1000, 256
+CMD_VARIANCE_RUNS = 27
 CPU_RATE, GPU_RATE = 2e10, 2e12  # operations a second
 Cost = tuple[float, float]
 
@@ -10,13 +11,13 @@ Cost = tuple[float, float]
 def simulation(suite: BuiltInSuite) -> Cost:
     """For one job's share of the boxes."""
     count = suite.particles**3 * (1 + suite.mesh_factor**3 / 8) / 2
-    return 800 + 6e-4 * count, 10 + _simulations(suite) / suite.jobs * count * (suite.steps + 10) * 1e-8
+    return 800 + 6e-4 * count, 10 + simulations(suite) / suite.jobs * count * (suite.steps + 10) * 1e-8
 
 
 def projection(suite: Projected) -> Cost:
     """For one job's share of the snapshots."""
     count = getattr(suite, "particles", CMD_PARTICLES) ** 3
-    return 1000 + 3e-4 * count + 3e-3 * suite.pixels**2, 10 + _simulations(suite) / suite.jobs * count * 2e-7
+    return 1000 + 3e-4 * count + 3e-3 * suite.pixels**2, 10 + simulations(suite) / suite.jobs * count * 2e-7
 
 
 def reading(megabytes: float) -> Cost:
@@ -27,8 +28,8 @@ def reading(megabytes: float) -> Cost:
 def training(model: Model, suite: Suite, gpus: int) -> Cost:
     """For a whole training. One that meets the time limit resumes."""
     settings = model.training
-    activations = 0 if gpus else settings.batch_size * _pixels(suite) ** 2 * _width(model) * 2e-4
-    batches = 8 * settings.batch_size * _pixels(suite) ** 2 * len(model.fields) * 1e-5
+    activations = 0 if gpus else settings.batch_size * pixels(suite) ** 2 * _width(model) * 2e-4
+    batches = 8 * settings.batch_size * pixels(suite) ** 2 * len(model.fields) * 1e-5
     samples = 3 * settings.steps * settings.batch_size + 8 * 3000
     return 4000 + activations + batches, _minutes(model, suite, gpus, samples) + summaries(model, suite)[1]
 
@@ -40,14 +41,12 @@ def scoring(model: Model, suite: Suite, gpus: int) -> Cost:
 
 def summaries(model: Model, suite: Suite) -> Cost:
     """For one pass over the maps, and the baselines' regressions."""
-    maps = MAPS_PER_SIMULATION * _simulations(suite)
-    return 1000 + 0.05 * maps, 10 + maps * len(model.fields) * _pixels(suite) ** 2 * 2e-8
+    maps = MAPS_PER_SIMULATION * simulations(suite)
+    return 1000 + 0.05 * maps, 10 + maps * len(model.fields) * pixels(suite) ** 2 * 2e-8
 
 
 def _minutes(model: Model, suite: Suite, gpus: int, samples: int) -> float:
-    operations = (700 if model.network.architecture == "paper" else 40) * (
-        _width(model) * _pixels(suite)
-    ) ** 2
+    operations = (700 if model.network.architecture == "paper" else 40) * (_width(model) * pixels(suite)) ** 2
     return 10 + samples * operations / (GPU_RATE if gpus else CPU_RATE) / 60
 
 
@@ -55,9 +54,11 @@ def _width(model: Model) -> int:
     return model.search.widths[1] if model.search.trials else model.network.width
 
 
-def _pixels(suite: Suite) -> int:
+def pixels(suite: Suite) -> int:
+    """Return the side of a suite's maps, or else the public dataset's."""
     return getattr(suite, "pixels", CMD_PIXELS)
 
 
-def _simulations(suite: object) -> int:
-    return getattr(suite, "simulations", CMD_SIMULATIONS)
+def simulations(suite: Layout) -> int:
+    """Return the size of a suite, or else that of the public set."""
+    return getattr(suite, "simulations", CMD_VARIANCE_RUNS if suite.set == "CV" else CMD_SIMULATIONS)

@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import urlencode
 
-import h5py
-
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
 from darkmap.io.chunks import CHUNK_NAME, attribute, first_rows
@@ -27,7 +25,7 @@ from darkmap.io.download.transfer import (
 )
 from darkmap.io.eagle import DATABASE_COLUMNS, OPTIONAL_COLUMNS, read_database
 from darkmap.io.snapshot import COORDINATES, VELOCITIES, open_snapshot
-from darkmap.io.store import open_hdf5
+from darkmap.io.store import create_hdf5, open_hdf5
 
 log = logging.getLogger(__name__)
 
@@ -129,7 +127,7 @@ def _keep_dark_matter(member: IO[bytes] | None, path: Path) -> None:
         whole = draft.with_name("whole.hdf5")
         with whole.open("wb") as copy:
             shutil.copyfileobj(member, copy, BLOCK_BYTES)
-        with open_hdf5(whole) as source, h5py.File(draft, "w") as kept:
+        with open_hdf5(whole) as source, create_hdf5(draft) as kept:
             first_rows(source, COORDINATES, attribute(source, "Header/NumPart_ThisFile")[1])
             for name in ("Header", "Units", COORDINATES, *VELOCITIES):
                 if name in source:

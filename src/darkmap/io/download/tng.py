@@ -6,15 +6,13 @@ import os
 from functools import partial
 from pathlib import Path
 
-import h5py
-
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
 from darkmap.io.chunks import attribute, first_rows
 from darkmap.io.download.transfer import UnavailableError, fetch, secret
 from darkmap.io.groups import open_groups
 from darkmap.io.snapshot import COORDINATES, VELOCITIES, open_snapshot
-from darkmap.io.store import open_hdf5
+from darkmap.io.store import create_hdf5, open_hdf5
 from darkmap.progress import progress
 
 FIELDS = (
@@ -85,7 +83,7 @@ def _download_fields(files: str, staging: Path, groups: Path, key: dict[str, str
         fetch(f"{files}/groupcat-99/?{kind}={name}", part, partial(_check_rows, field, totals[kind]), key)
     with atomic(groups) as draft, open_hdf5(first) as model:
         draft.mkdir()
-        with h5py.File(draft / first.name, "w") as joined:
+        with create_hdf5(draft / first.name) as joined:
             for group in {"Header", "Parameters"} & set(model):
                 model.copy(group, joined)
             joined["Header"].attrs.update(

@@ -1,0 +1,213 @@
+"""The commands of the local map."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from darkmap.cli.options import (
+    CSV_FILE,
+    EXISTING,
+    FOLDER,
+    LENGTH_UNIT,
+    MAP_FOLDER,
+    NEW_FILE,
+    REDSHIFTS,
+    protect,
+    write_csv,
+)
+
+
+@click.command()
+@click.argument("file", type=EXISTING)
+@click.option("--join", type=EXISTING, help="A table that gives missing magnitudes, matched on PGC.")
+@REDSHIFTS
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="QUANTITY=NAME",
+    help="A column that lacks a usual name, as in glat=lat.",
+)
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="The ECSV file to write.")
+def catalog(
+    file: Path, join: Path | None, redshifts: Path | None, columns: tuple[str, ...], output: Path
+) -> None:
+    """Convert a galaxy catalogue, and show what each cut would remove."""
+    from darkmap.io.catalog import read_catalog, write_catalog
+    from darkmap.io.provenance import record
+    from darkmap.local.catalogs import count_cuts, describe_cuts
+    from darkmap.local.settings import Model
+    from darkmap.local.sightings import Sightings
+
+    sources = [path for path in (file, join, redshifts) if path]
+    protect(sources, output)
+    mapped = {quantity.strip().lower(): name for quantity, _, name in (one.partition("=") for one in columns)}
+    table = read_catalog(file, join=join, redshifts=redshifts, mapped=mapped)
+    write_catalog(output, table, record({"columns": mapped}, sources) | {"catalog": table.meta["name"]})
+    model = Model()
+    for correction in table.meta["corrections"]:
+        click.echo(f"Applied: {correction}")
+    click.echo(f"The default cuts, at h = {model.h:g}:")
+    click.echo(
+        describe_cuts(count_cuts(Sightings.from_catalog(table, model.h), model.targets, model.cube.side))
+    )
+
+
+@click.command()
+@click.argument("snapshot", type=EXISTING)
+@click.option("--cells", type=click.IntRange(1), required=True, help="Cells a side.")
+@click.option("--scheme", type=click.Choice(["ngp", "cic"]), default="cic", show_default=True)
+@LENGTH_UNIT
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="The HDF5 file to write.")
+def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path) -> None:
+    """Grid the dark matter of SNAPSHOT: a file, a chunk or the folder of chunks."""
+    from darkmap.io.provenance import record
+    from darkmap.io.snapshot import open_snapshot
+    from darkmap.local.gridding import assign, write_grid
+
+    source = open_snapshot(snapshot, length_unit=length_unit)
+    protect(source.paths, output)
+    provenance = record({"cells": cells, "scheme": scheme, "length_unit": length_unit}, [snapshot])
+    mass = assign(source, range(len(source.paths)), cells, scheme)["mass"]
+    write_grid(output, mass, source, scheme, provenance)
+
+
+@click.command()
+@click.option("--model", type=EXISTING, required=True, help="A model's folder.")
+@click.option("--catalog", type=EXISTING, required=True, help="A galaxy catalogue.")
+@click.option(
+    "--h", "h", type=click.FloatRange(0.4, 1.2), help="The catalogue's H0 / 100.  [default: the model's]"
+)
+@REDSHIFTS
+@click.option(
+    "--samples",
+    type=click.IntRange(0),
+    default=200,
+    show_default=True,
+    help="Of the posterior; 0 skips them.",
+)
+@click.option("--realizations", type=click.IntRange(0), default=1000, show_default=True, help="0 skips them.")
+@click.option(
+    "--seed", type=click.IntRange(0), default=1, show_default=True, help="Of the samples and realizations."
+)
+@FOLDER
+def predict(
+    model: Path,
+    catalog: Path,
+    h: float | None,
+    redshifts: Path | None,
+    samples: int,
+    realizations: int,
+    seed: int,
+    output: Path,
+) -> None:
+    """Make the maps of a catalogue with a trained model."""
+    if realizations == 1:
+        raise click.BadParameter("a deviation needs at least 2", param_hint="--realizations")
+    from darkmap.local.settings import FEWEST_SAMPLES, MOST_SAMPLES, Sky
+
+    if samples and not FEWEST_SAMPLES <= samples <= MOST_SAMPLES:
+        raise click.BadParameter(f"give {FEWEST_SAMPLES} to {MOST_SAMPLES}, or 0", param_hint="--samples")
+    from darkmap.io.provenance import record
+    from darkmap.local.inference import Inference
+    from darkmap.local.products import write_products
+
+    sky = Sky()
+    provenance = record(
+        {"h": h, "samples": samples, "realizations": realizations, "seed": seed, "sky": sky.plain()},
+        filter(None, (model, catalog, redshifts)),
+    )
+    inference = Inference(model, catalog, h, provenance, redshifts)
+    drawn = output / "samples.h5" if samples and inference.model.method.network.posterior else None
+    with tempfile.TemporaryDirectory() as scratch:
+        prediction, sums = Path(scratch, "prediction.h5"), Path(scratch, "sums.h5")
+        inference.write_prediction(prediction)
+        if realizations:
+            inference.write_realizations(sums, range(realizations), sky, seed)
+        if drawn:
+            inference.write_samples(drawn, samples, seed)
+        write_products(
+            samples=drawn,
+            integrals=output / "integrals.fits",
+            prediction=prediction,
+            realizations=[sums] if realizations else [],
+            density=output / "density.fits",
+            flow=output / "flow.fits",
+            columns=output / "sky.fits",
+            summary=output / "summary.json",
+            sky=sky,
+            provenance=provenance,
+        )
+
+
+def _coordinates(flag: str, names: str, text: str) -> Any:
+    return click.option(flag, type=float, nargs=len(names.split()), multiple=True, metavar=names, help=text)
+
+
+@click.command()
+@click.argument("maps", type=MAP_FOLDER)
+@_coordinates("--at", "SGX SGY SGZ", "A supergalactic position.")
+@_coordinates("--galactic", "L B DISTANCE", "A Galactic position.")
+@_coordinates("--equatorial", "RA DEC DISTANCE", "An ICRS position.")
+@click.option("--group", multiple=True, help="A named group, such as Virgo.")
+@click.option(
+    "--table", type=EXISTING, help="Positions: sgx sgy sgz; glon glat distance; or ra dec distance."
+)
+@_coordinates("--sight-line", "L B", "Positions along a Galactic direction.")
+@click.option("--step", type=float, help="Along a sight line.  [default: a voxel]")
+@click.option("--radius", type=float, help="Give the mass in spheres of this radius about the positions.")
+@CSV_FILE
+def query(maps: Path, radius: float | None, output: Path | None, **asked: Any) -> None:
+    """Give density, velocity or mass, with intervals, from the folder MAPS.
+
+    Angles are in degrees, lengths in Mpc/h, velocities in km/s and masses in Msun/h. Options can be
+    repeated, and the rows come in the order of the options below.
+    """
+    if not any(value for name, value in asked.items() if name != "step"):
+        raise click.UsageError("Give a position, as in --group Virgo or --galactic 284 74 12.")
+    import numpy as np
+
+    from darkmap.local import places
+    from darkmap.local.intervals import describe_coverage
+    from darkmap.local.query import Map
+
+    found = Map(maps)
+    positions = np.vstack(
+        [
+            *asked["at"],
+            *(places.galactic_positions(*place) for place in asked["galactic"]),
+            *(places.equatorial_positions(*place) for place in asked["equatorial"]),
+            *(places.group_position(name, found.h) for name in asked["group"]),
+            *([places.read_positions(asked["table"])] if asked["table"] else []),
+            *(found.along(glon, glat, asked["step"]) for glon, glat in asked["sight_line"]),
+        ]
+    )
+    answer = found.at(positions) if radius is None else found.mass(positions, radius)
+    if output:
+        protect([*_products(maps), *filter(None, [asked["table"]])], output)
+    write_csv(answer, output)
+    kinds = ("voxels", "velocities") if radius is None else ("spheres", "dense_spheres")
+    click.echo(
+        describe_coverage(found.coverage, *kinds)
+        if found.samples
+        else "This map has no samples, so no intervals.",
+        err=True,
+    )
+
+
+@click.command()
+@click.argument("maps", type=MAP_FOLDER)
+@click.option("--catalog", type=EXISTING, help="Galaxies to show.")
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="The HTML file to write.")
+def view(maps: Path, catalog: Path | None, output: Path) -> None:
+    """Write a page that shows the map in the folder MAPS, and needs no network."""
+    from darkmap.local.viewer import write_viewer
+
+    protect([*_products(maps), *filter(None, [catalog])], output)
+    write_viewer(density=maps / "density.fits", catalog=catalog, output=output)
+
+
+def _products(maps: Path) -> list[Path]:
+    return [path for path in maps.iterdir() if path.suffix in (".fits", ".h5", ".json")]

@@ -1,0 +1,57 @@
+"""The commands of the multifield analysis."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from darkmap.cli.options import (
+    CSV_FILE,
+    EXISTING,
+    FOLDER,
+    LENGTH_UNIT,
+    protect,
+    write_csv,
+)
+
+
+@click.command()
+@click.argument("snapshot", type=EXISTING)
+@click.option("--pixels", type=click.IntRange(1), default=256, show_default=True, help="A side.")
+@LENGTH_UNIT
+@FOLDER
+def maps(snapshot: Path, pixels: int, length_unit: Any, output: Path) -> None:
+    """Make fifteen maps of each CAMELS field that SNAPSHOT supports, as FIELD.npy."""
+    from darkmap.io.provenance import record
+    from darkmap.io.snapshot import open_snapshot
+    from darkmap.multifield.mapping import map_snapshot
+
+    source = open_snapshot(snapshot, length_unit=length_unit)
+    fields = map_snapshot(
+        source, pixels, output, record({"pixels": pixels, "length_unit": length_unit}, [snapshot])
+    )
+    click.echo(
+        f"Wrote {', '.join(fields)} at z = {max(1 / source.frame.scale_factor - 1, 0):.2f} to {output}"
+    )
+
+
+@click.command()
+@click.argument("maps", nargs=-1, required=True)
+@click.option("--model", type=EXISTING, required=True, help="A multifield model's folder.")
+@click.option(
+    "--box", type=click.FloatRange(0, min_open=True), help="The maps' side in Mpc/h, to be checked."
+)
+@CSV_FILE
+def infer(maps: tuple[str, ...], model: Path, box: float | None, output: Path | None) -> None:
+    """Give parameters, their errors and a flag of distrust for each of MAPS.
+
+    MAPS is a folder of FIELD.npy, files whose names tell their fields, or FIELD=FILE for each field.
+    """
+    from darkmap.multifield.inference import find_fields, infer_parameters
+
+    files = find_fields(maps, model)
+    if output:
+        protect([*files.values(), *model.iterdir()], output)
+    table, remarks = infer_parameters(model, files, box)
+    write_csv(table, output)
+    click.echo(remarks, err=True)

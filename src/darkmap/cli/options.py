@@ -1,0 +1,40 @@
+"""Options and outputs that several commands share."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from darkmap.errors import InputError
+
+EXISTING = click.Path(exists=True, path_type=Path)
+MAP_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+REDSHIFTS = click.option(
+    "--redshifts", type=EXISTING, help="The catalogue's parent, which adds galaxies without a distance."
+)
+LENGTH_UNIT = click.option(
+    "--length-unit", type=click.Choice(["kpc/h", "Mpc/h", "kpc", "Mpc"]), help="If the files state none."
+)
+FOLDER = click.option(
+    "-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A folder."
+)
+CSV_FILE = click.option(
+    "-o", "--output", type=NEW_FILE, help="A CSV file to write.  [default: standard output]"
+)
+
+
+def write_csv(table: Any, output: Path | None) -> None:
+    """Write a table to a file, or else to standard output."""
+    from darkmap.io.atomic import atomic
+
+    with atomic(output) if output else nullcontext(sys.stdout) as target:
+        table.to_csv(target, index=False, float_format="%.5g")
+
+
+def protect(inputs: list[Path], output: Path) -> None:
+    """Refuse an output that is one of the inputs."""
+    if output.exists() and any(output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is also an input, and would be overwritten. Choose another output.")

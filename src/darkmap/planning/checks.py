@@ -1,0 +1,153 @@
+"""The tests of `darkmap check`. Each returns what it found, or raises an InputError."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from darkmap.config import BoxOnDisk, Config, PublicBox
+from darkmap.errors import InputError
+from darkmap.io.catalog import read_catalog
+from darkmap.io.download.transfer import secret
+from darkmap.io.labels import read_labels
+from darkmap.io.settings import CATALOG_FILES
+from darkmap.io.snapshot import open_snapshot
+from darkmap.io.subhaloes import count_subhaloes
+from darkmap.lensing import patterns
+from darkmap.lensing.settings import MapFiles
+from darkmap.local.catalogs import usable_sightings
+from darkmap.memory import require_memory
+from darkmap.multifield.settings import MapSuite, SnapshotSuite
+from darkmap.planning.needs import Need, describe, needs
+
+Check = tuple[str, Callable[[], str]]
+
+
+def checks(config: Config, analysis: str) -> Iterator[Check]:
+    """Yield the subject and the test of each check. Nothing is downloaded or written."""
+    yield "settings", lambda: f"outputs go to results/{config.name}"
+    if analysis == "local":
+        yield "catalogue", partial(_catalog, config)
+        for name, box in config.simulations.items():
+            if isinstance(box, BoxOnDisk):
+                yield name, partial(_box, box)
+            elif isinstance(box, PublicBox):
+                yield name, partial(_credentials, config.downloads, box.download)
+    elif analysis == "multifield":
+        for name, suite in config.multifield.suites.items():
+            if isinstance(suite, MapSuite | SnapshotSuite):
+                yield name, partial(_labels, suite)
+    elif isinstance(config.lensing.maps, MapFiles):
+        yield "maps", partial(_maps, config.lensing.maps)
+    yield "GPU", _gpu
+
+    def found() -> list[Need]:
+        return needs(
+            config, analysis, config.cluster.gpus if _on_cluster() else int(bool(shutil.which("nvidia-smi")))
+        )
+
+    yield "cost", lambda: f"rough, for a run from the start\n      {describe(found())}"
+    yield "disk", lambda: _disk(config, found())
+    yield "memory", lambda: _memory(max(found(), key=lambda need: need.memory))
+
+
+def _on_cluster() -> bool:
+    return bool(shutil.which("sbatch"))
+
+
+def _catalog(config: Config) -> str:
+    if config.catalog == "mock":
+        return "a mock"
+    names = (
+        config.catalog,
+        config.magnitudes or ("kt2017" if config.catalog == "cf4" else None),
+        config.redshifts,
+    )
+    if absent := [name for name in names if name in CATALOG_FILES and not _fetched(config.downloads, name)]:
+        return f"unread, since {' and '.join(absent)} will first be downloaded"
+    source, join, redshifts = (
+        None if not name else config.downloads / CATALOG_FILES[name] if name in CATALOG_FILES else Path(name)
+        for name in names
+    )
+    assert source
+    model, table = (
+        config.local.models["fiducial"],
+        read_catalog(source, join=join, redshifts=redshifts, mapped=config.columns),
+    )
+    kept = usable_sightings(table, model.h, model.targets, model.cube.side).selected(
+        model.targets, model.cube.side
+    )
+    return f"{len(kept):,} of {len(table):,} galaxies pass the cuts"
+
+
+def _box(box: BoxOnDisk) -> str:
+    snapshot = open_snapshot(box.snapshot, length_unit=box.length_unit)
+    subhaloes = count_subhaloes(box.groups, snapshot, box.length_unit)
+    return f"{snapshot.frame.box:g} Mpc/h, {sum(snapshot.counts):,} particles, {subhaloes:,} subhaloes"
+
+
+def _fetched(downloads: Path, name: str) -> bool:
+    return (downloads / name / "receipt.json").exists()
+
+
+def _credentials(downloads: Path, name: str) -> str:
+    if _fetched(downloads, name):
+        return f"{name} has been downloaded"
+    for variable in ("TNG_API_KEY",) if name.startswith("TNG") else ("EAGLE_USER", "EAGLE_PASSWORD"):
+        secret(variable, f"what your account needs to download {name}")
+    return f"{name} will be downloaded; its credentials are set, but were not tried"
+
+
+def _labels(suite: MapSuite | SnapshotSuite) -> str:
+    labels = read_labels(
+        suite.labels_file if isinstance(suite, MapSuite) else suite.labels, suite.set, suite.inferred
+    )
+    return f"labels of {len(labels):,} simulations; fields {', '.join(suite.fields)}"
+
+
+def _maps(maps: MapFiles) -> str:
+    if not (found := patterns.matches(maps.files, maps.models)):
+        raise InputError(f"No file matches {maps.files}. Check the setting lensing.maps.files.")
+    return f"{len(found):,} files"
+
+
+def _gpu() -> str:
+    from darkmap.learn.devices import gpus
+
+    if found := gpus():
+        return ", ".join(found)
+    if _on_cluster():
+        return "none here; under Slurm each job tests its own"
+    if shutil.which("nvidia-smi"):
+        raise InputError("There is an NVIDIA driver, but Keras finds no GPU. Install darkmap[gpu].")
+    return "none, so networks run on the CPU"
+
+
+def _disk(config: Config, found: list[Need]) -> str:
+    """Count what each file system must still take."""
+    wanted: dict[int, tuple[Path, float]] = {}
+    for folder, downloaded in ((Path("results", config.name), False), (config.downloads, True)):
+        if size := 1e6 * sum(need.disk for need in found if need.downloaded == downloaded):
+            size -= sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+            base = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
+            if not (base.is_dir() and os.access(base, os.W_OK)):
+                raise InputError(
+                    f"{base} is not a folder that you can write in. Run elsewhere, or set downloads."
+                )
+            wanted[base.stat().st_dev] = base, wanted.get(base.stat().st_dev, (base, 0))[1] + max(size, 0)
+    remarks = []
+    for base, size in wanted.values():
+        free = shutil.disk_usage(base).free
+        remarks.append(f"{base} must take {size / 1e9:,.1f} GB more, and has {free / 1e9:,.1f} GB free")
+        if size > free:
+            raise InputError(f"{remarks[-1]}. Make room, run elsewhere, or set downloads.")
+    return "; ".join(remarks) or "little is needed"
+
+
+def _memory(largest: Need) -> str:
+    if not _on_cluster():
+        require_memory(
+            1e6 * largest.memory, f"The stage '{largest.stage}'", "Lower its settings, or use a cluster."
+        )
+    return f"the largest job asks for {largest.memory / 1e3:,.1f} GB"

@@ -1,0 +1,24 @@
+import json
+import zipfile
+
+import pytest
+
+from darkmap.errors import InputError
+from darkmap.io.provenance import checksum
+from darkmap.learn.backend import keras
+from darkmap.learn.loading import load_network
+
+
+@pytest.mark.parametrize("carrier", ["bytecode", "import"])
+def test_code_in_someone_elses_model_is_not_run(tmp_path, carrier):
+    weights, trace = tmp_path / "model.keras", tmp_path / "trace"
+    layer = keras.layers.Lambda(eval(f"lambda x: (open({str(trace)!r}, 'w').close(), x)[1]"))
+    keras.Sequential([keras.Input((1,)), layer]).save(weights)
+    trace.unlink()
+    if carrier == "import":
+        with zipfile.ZipFile(weights, "w") as archive:
+            call = {"module": "logging", "class_name": "FileHandler", "config": {"filename": str(trace)}}
+            archive.writestr("config.json", json.dumps(call))
+    with pytest.raises(InputError, match="no code in it was run"):
+        load_network(tmp_path, {"checksum": checksum(weights)})
+    assert not trace.exists()

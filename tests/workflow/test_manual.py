@@ -1,0 +1,122 @@
+"""The manual's commands, at the size of the smoke run."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import yaml
+from astropy.io import fits
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def blocks(name, language, heading=""):
+    """Return the code of a page, or of one of its sections."""
+    text = (DOCS / name).read_text()
+    text = text.split(f"\n## {heading}")[1].split("\n## ")[0] if heading else text
+    return re.sub(
+        "results/(mine|quickstart)",
+        "results/smoke",
+        "".join(re.findall(rf"```{language}\n(.*?)```", text, re.S)),
+    )
+
+
+def follow(run, script, edit=None):
+    """Run the commands, and `edit` the config that init wrote."""
+    for line in script.splitlines():
+        program, *args = shlex.split(line, comments=True)
+        if program != "darkmap":
+            subprocess.run([program, *args], cwd=run.folder, check=True)
+        else:
+            run.darkmap(*args)
+        if args[0] == "init" and edit:
+            (run.folder / args[-1]).write_text(json.dumps(edit))
+
+
+def smoke(run):
+    return yaml.safe_load((run.package / "_workflow/config/smoke.yaml").read_text())
+
+
+def test_your_own_catalogue(copy, cf3, kt2017):
+    shutil.copy(cf3, copy.folder / "galaxies.csv")
+    setting = {"catalog": "galaxies.csv", "redshifts": str(kt2017)}
+    assert not copy.pending("--config", *map("=".join, setting.items())) & {
+        "simulate",
+        "grid_part",
+        "subcubes",
+    }
+    follow(copy, blocks("tutorials.md", "sh", "Your own catalogue"), smoke(copy) | setting)
+    metrics = json.loads((copy.results / "metrics.json").read_text())
+    maps, trial = metrics["maps"], metrics["validation"]["cross_validation"]["methods"]
+    assert set(trial) == {"zero peculiar velocity", "fiducial", "Gaussian process", "paper"}
+    assert trial["Gaussian process"]["chi2_groups"] < trial["zero peculiar velocity"]["chi2_groups"]
+    assert metrics["groups"][0]["group"] == "Virgo"
+    assert (maps["fiducial"]["galaxies"], maps["paper"]["galaxies"]) == (1681, 1919)
+    assert (
+        fits.getval(copy.results / "maps/paper/density.fits", "CATALOG") == f"galaxies.csv with {kt2017.name}"
+    )
+    assert "NGC4486" in (copy.results / "viewer.html").read_text()
+
+
+def test_tng_on_a_cluster(fresh):
+    script = blocks("tutorials.md", "sh", "TNG on a cluster")
+    init, check, dry_run, run = (line for line in script.splitlines() if line.startswith("darkmap"))
+    follow(fresh, f"{init}\n{dry_run}")
+    assert fresh.output().count("rule train:") == 7
+    assert shlex.split(run, comments=True) == shlex.split(dry_run, comments=True)[:-1]
+    assert "TNG_API_KEY" in fresh.darkmap(*shlex.split(check, comments=True)[1:], check=False)
+
+
+def test_a_referee_redraws_every_figure_and_table(copy, tmp_path):
+    author, *others = blocks("tutorials.md", "sh", "A referee").splitlines()
+    (copy.folder / "mine.yaml").write_text(json.dumps(smoke(copy)))
+    follow(copy, author)
+    (referee := replace(copy, folder=tmp_path / "referee")).folder.mkdir()
+    shutil.copy(copy.folder / "results/smoke/archive.tar.gz", referee.folder)
+    follow(referee, others[0])
+    assert not list(referee.folder.rglob("grid*")) and not list(referee.folder.rglob("*.png"))
+    follow(referee, "\n".join(others[1:]))
+    for path in (*copy.results.glob("tables/*"), *copy.results.glob("figures/*.png")):
+        assert (referee.results / path.relative_to(copy.results)).read_bytes() == path.read_bytes(), path
+    assert (referee.results / "models/fiducial/model.keras").exists()
+
+
+@pytest.mark.parametrize("name", ["queries.md", "outputs.md"])
+def test_the_python_examples(finished, monkeypatch, name):
+    monkeypatch.chdir(finished.folder)
+    exec(blocks(name, "python"), found := {})
+    assert found["at_virgo"] > 0 if name == "outputs.md" else found["virgo"]["mass_median"].item() > 0
+
+
+def test_the_report_has_every_figure_and_table_with_a_caption(copy, page):
+    copy.run("--report", "report.html")
+    page.goto((copy.folder / "report.html").as_uri())
+    results = page.evaluate(
+        "Object.fromEntries(Object.entries(results).map(([path, one]) => [path, one.caption]))"
+    )
+    products = [
+        *copy.results.glob("figures/*.png"),
+        *copy.results.glob("tables/*.csv"),
+        *copy.results.glob("*.html"),
+    ]
+    assert {path.name for path in products} == {Path(path).name for path in results}
+    assert all(len(caption) > 50 for caption in results.values())
+    page.goto((copy.results / "overview.html").as_uri())
+    assert "built-in universe" in page.text_content("body") and page.locator("table").count() == 5
+
+
+def test_every_link_of_the_manual_leads_somewhere():
+    for source in (*DOCS.glob("*.md"), DOCS.parent / "README.md", DOCS.parent / "config/README.md"):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", source.read_text()):
+            path = source.parent / target if target else source
+            assert path.exists(), (source, target)
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.M) if anchor else [""]
+            assert anchor in {re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings}, (
+                source,
+                anchor,
+            )
