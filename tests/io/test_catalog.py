@@ -213,7 +213,9 @@ def test_the_real_distances_of_kt2017_have_errors_in_per_cent(kt2017, cf3):
 def test_the_real_fits_table_and_its_sexagesimal_positions(real_data, tmp_path):
     published = Table.read(path := real_data / "catalogs/vizier_cf3_dwarf_subset.fits")
     ours = read_catalog(path)
-    np.testing.assert_allclose(ours["b_mag"], published["Bmag"] - published["Ab"], rtol=1e-6)
+    np.testing.assert_allclose(
+        ours["b_mag"], np.where(published["Bmag"], published["Bmag"] - published["Ab"], np.nan), rtol=1e-6
+    )
     np.testing.assert_allclose([ours["dm"], ours["v_gsr"]], [published["DM"], published["Vgsr"]])
     published["RAJ2000", "DEJ2000", "DM", "e_DM", "HV", "Bmag"].write(tmp_path / "sexagesimal.fits")
     np.testing.assert_allclose(read_catalog(tmp_path / "sexagesimal.fits")["glat"], ours["glat"], atol=1e-4)

@@ -23,7 +23,7 @@ def atomic(path: Path) -> Iterator[Path]:
             if draft.is_dir() and path.is_dir():
                 shutil.move(path, Path(scratch) / ".replaced")
             draft.replace(path)
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError, InputError) as error:
         # NumPy and astropy report a full disk only in words.
         if not re.search(FULL, str(error)):
             raise

@@ -2,6 +2,9 @@
 
 import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from darkmap.threads import thread_count
 
@@ -12,15 +15,26 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(thread_count()))
 os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(min(thread_count(), 2)))
 
-# The import makes a million lasting objects. Sparing the collector those saves seconds in each job.
-collecting = gc.isenabled()
-gc.disable()
-try:
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Hide the banners that no setting turns off, and spare the collector a million lasting objects."""
+    collecting, terminal = gc.isenabled(), os.dup(2)
+    gc.disable()
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
+        gc.freeze()
+        if collecting:
+            gc.enable()
+
+
+with _importing():
     import keras
     from keras import ops
-finally:
-    gc.freeze()
-    if collecting:
-        gc.enable()
 
 __all__ = ["keras", "ops"]

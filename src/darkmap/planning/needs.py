@@ -38,7 +38,7 @@ def describe(found: list[Need]) -> str:
     total = Need("all, one job at a time", max(memory), sum(minutes), sum(disk))
     width = max(len(one.stage) for one in (*found, total))
     rows = (
-        f"{one.stage:{width}} {one.minutes:10,.0f} {one.memory / 1e3:10,.1f} {one.disk / 1e3:10,.1f}"
+        f"{one.stage:{width}} {one.minutes:10,.1f} {one.memory / 1e3:10,.1f} {one.disk / 1e3:10,.1f}"
         for one in (*found, total)
     )
     return "\n      ".join([f"{'':{width}} {'minutes':>10} {'memory/GB':>10} {'disk/GB':>10}", *rows])
