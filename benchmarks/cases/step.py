@@ -1,11 +1,14 @@
-"""A step of Adam on one 128^3 cube, against stock Keras layers. The first step's gradients are compared."""
+"""A step of Adam on one 128^3 cube, against stock Keras layers. The first step's gradients are compared.
+
+Rounding flips a few ReLUs, so in float32 either form's gradients differ from those in float64 by about 6e-3.
+"""
 
 import numpy as np
 from limits import computing, operations_of
 from timing import ONEDNN, timed
 
-TITLE, TOLERANCE, PEER_SETTINGS = "the U-Net's training step at width", 2e-3, ONEDNN
-VARIANTS = ("96",)  # the literal form fits no wider one in 23 GB
+TITLE, TOLERANCE, PEER_SETTINGS = "the U-Net's training step at width", 1e-2, ONEDNN
+VARIANTS = ("128",)  # the literal form then needs 21 GB
 CELLS = 128
 
 

@@ -13,7 +13,7 @@ from darkmap.io.settings import CATALOG_FILES, CATALOG_NAMES, SimulationDownload
 from darkmap.lensing.settings import Lensing
 from darkmap.local.settings import SPLITS, Extraction, Local
 from darkmap.multifield.settings import Multifield
-from darkmap.settings import Name, Settings, one_of
+from darkmap.settings import NAME_PATTERN, Name, Settings, one_of
 from darkmap.simulate.settings import Universe
 
 
@@ -168,7 +168,9 @@ def load_config(settings: Mapping[str, Any]) -> Config:
             place = [str(part) for part in fault["loc"] if not str(part).startswith("<")]
             cause = fault["msg"].removeprefix("Value error, ")
             if fault["type"] == "extra_forbidden":
-                cause = "unknown key"
+                cause = "unknown key" + "; keys are in lower case" * (place[-1] != place[-1].lower())
+            elif fault.get("ctx", {}).get("pattern") == f"^{NAME_PATTERN}$":
+                cause = f"use only letters without accents, digits and _.+- (it is {fault['input']!r})"
             elif not isinstance(fault["input"], Mapping):
                 cause += f" (it is {fault['input']!r})"
             faults.setdefault((*place[-2:], cause), f"{'.'.join(place)}: {cause}".removeprefix(": "))

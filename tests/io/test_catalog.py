@@ -79,6 +79,7 @@ def test_every_form_of_equatorial_position(read, rows):
     ("header", "row", "mapped"),
     [
         ("Dist,e_Dist [%]", "10,20", {}),
+        ("Dist,e Dist", "10,20%", {}),
         ("Distance (kpc),e_Dist (Mpc)", "10000,2", {}),
         ("Dist,e_Dist\n,,,,Mpc,Mpc", "10,2", {}),
         ("DM,e_Dist", "30,20", {"e_dist_percent": "E_DIST"}),

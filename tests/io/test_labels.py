@@ -63,3 +63,11 @@ def test_parameters_choose_named_columns_and_name_bare_ones(tmp_path):
 def test_a_bad_file_is_named_with_its_fault(tmp_path, text, message):
     with pytest.raises(InputError, match=f"labels.txt.*{message}"):
         labels_of(tmp_path, text)
+
+
+def test_the_names_may_stand_in_any_column_beside_remarks(tmp_path):
+    (tmp_path / "mine.csv").write_text(
+        "Remarks,Omega_m,Name,sigma_8\nchecked,0.3,LH_1,0.8\nredone,0.2,LH_0,0.7\n"
+    )
+    expected = {"Omega_m": {"LH_1": 0.3, "LH_0": 0.2}, "sigma_8": {"LH_1": 0.8, "LH_0": 0.7}}
+    assert read_labels(tmp_path / "mine.csv", "LH").to_dict() == expected

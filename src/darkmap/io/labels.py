@@ -43,11 +43,13 @@ def read_labels(path: Path, subset: str, parameters: Sequence[str] | None = None
         if len(row) != width:
             raise InputError(f"{path}, line {number}: {len(row)} values, where most have {width}. Mend it.")
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"))
-    named = not NUMBER.fullmatch(rows[first][0])
-    names = (
-        table.pop(0) if named else pd.Series([f"{subset}_{row}" for row in range(len(table))], table.index)
-    )
-    table = _named(path, table, headers[-1][named:] if headers else None, parameters)
+    # Columns of words hold the simulations' names, or remarks.
+    words = [key for key, column in table.items() if any(column) and not any(map(NUMBER.fullmatch, column))]
+    names = pd.Series([f"{subset}_{row}" for row in range(len(table))], table.index)
+    if words:
+        names = table[max(words, key=lambda key: table[key].str.fullmatch(r"\w+_\w+").sum())]
+    header = [name for key, name in enumerate(headers[-1]) if key not in words] if headers else None
+    table = _named(path, table.drop(columns=words), header, parameters)
     table = to_numbers(path, table[(chosen := names.str.upper().str.startswith(f"{subset.upper()}_"))])
     if table.empty:
         raise InputError(

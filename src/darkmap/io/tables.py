@@ -115,6 +115,11 @@ def read_sheet(path: Path, names: Collection[str]) -> Sheet:
         plain_name(title): _split_unit(title)[1] or _unit(unit) for title, unit in zip(cells.columns, stated)
     }
     units = {name: unit for name, unit in found.items() if unit and unit != "J2000"}
+    for place, (title, column) in enumerate(cells.items()):
+        # A spreadsheet saves percentages with their sign.
+        if not pd.api.types.is_numeric_dtype(column) and _in_per_cent(text := _text(column)):
+            units[plain_name(title)] = "%"
+            cells.isetitem(place, text.str.removesuffix("%"))
     return Sheet(path, cells.rename(columns=plain_name), titles, units, meta)
 
 
@@ -125,8 +130,8 @@ def read_numbers(path: Path, names: Collection[str]) -> pd.DataFrame:
 
 
 def plain_name(title: str) -> str:
-    """Return a column's name in lower case, without a unit in brackets."""
-    return _split_unit(title)[0].strip().lower()
+    """Return a column's name in lower case, with underscores for spaces and without a unit in brackets."""
+    return "_".join(_split_unit(title)[0].lower().split())
 
 
 def _split_unit(title: str) -> tuple[str, str | None]:
@@ -223,6 +228,11 @@ def _text(column: pd.Series) -> pd.Series:
     if column.dtype == object:  # FITS has bytes
         column = column.map(lambda cell: cell.decode(errors="replace") if isinstance(cell, bytes) else cell)
     return column.astype(str).mask(column.isna(), "").str.strip().str.replace("\N{MINUS SIGN}", "-")
+
+
+def _in_per_cent(text: pd.Series) -> bool:
+    signed = text.str.endswith("%")
+    return bool(signed.any() and text[~signed].str.lower().isin(MISSING).all())
 
 
 def _lacks_points(table: pd.DataFrame) -> bool:

@@ -77,7 +77,7 @@ function drawSlice(panel) {
   const layout = {
     xaxis: axis(across),
     yaxis: { ...axis(up), scaleanchor: "x" },
-    margin: { t: 10, b: 45, l: 50, r: 10 },
+    margin: { t: 26, b: 45, l: 50, r: 10 },
     hoverdistance: 4,
     showlegend: false,
     uirevision: "kept",
@@ -107,7 +107,7 @@ function drawSolid() {
     hoverinfo: "none",
   };
   const axes = AXES.map((text, index) => [`${"xyz"[index]}axis`, { title: { text }, range: [-half, half], showspikes: false }]);
-  const scene = { ...Object.fromEntries(axes), aspectmode: "cube", camera: { eye: { x: 1.3, y: -1.5, z: 1 } } };
+  const scene = { ...Object.fromEntries(axes), aspectmode: "cube", camera: { eye: { x: 1.35, y: -1.6, z: 0.9 }, center: { x: 0, y: 0, z: -0.15 } } };
   const layout = { scene, margin: { t: 0, b: 0, l: 0, r: 0 }, showlegend: false, uirevision: "kept" };
   const config = { ...CONFIG, modeBarButtons: [["resetCameraDefault3d"]] };
   return Plotly.react("solid", [surfaces, ...marks([0, 1, 2], () => true, "black")], layout, config);

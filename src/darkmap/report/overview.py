@@ -21,7 +21,8 @@ def write_overview(
 ) -> None:
     """Write HTML in which all that came from a user's files is text."""
     found = read_document(metrics)
-    record = found.provenance
+    validation = found.values.get("validation", {})
+    record = found.provenance | ({"test": validation["test"]} if validation else {})
     origin = {label: record[key] for key, label in LABELS.items() if key in record}
     origin["Software"] = ", ".join(
         map(" ".join, {"darkmap": record["darkmap"], **record["packages"]}.items())
@@ -30,7 +31,7 @@ def write_overview(
         f"<h1>{escape(title)}</h1>",
         *(f"<p><b>{label}:</b> {escape(text)}</p>" for label, text in origin.items()),
     ]
-    if targets := found.values.get("validation", {}).get("targets"):
+    if targets := validation.get("targets"):
         rows = [
             (row["measure"], _span(row["range"]), _span(row["allowed"]), "yes" if row["met"] else "no")
             for row in targets
