@@ -84,13 +84,8 @@ def box_inputs(wildcards):
 
 def catalog_sources():
     """Return the settings that name the catalogue and the tables joined to it, and the files to wait for."""
-    magnitudes = SETTINGS.magnitudes or ("kt2017" if SETTINGS.catalog == "cf4" else None)
-    named = {"source": SETTINGS.catalog, "join": magnitudes, "redshifts": SETTINGS.redshifts}
-    given = {key: name for key, name in named.items() if name}
-    settings = {
-        key: f"{SETTINGS.downloads}/{CATALOG_FILES[name]}" if name in CATALOG_FILES else name
-        for key, name in given.items()
-    }
+    given = SETTINGS.tables
+    settings = {key: SETTINGS.path_of(name) for key, name in given.items()}
     if set(given.values()) & set(CATALOG_FILES):
         titles = (CATALOG_TITLES.get(name, Path(name).name) for name in given.values())
         settings["label"] = " with ".join(dict.fromkeys(titles))

@@ -28,6 +28,11 @@ def test_each_new_config_is_sound_and_has_a_cost(darkmap, tmp_path, data_set):
     assert [path.name for path in tmp_path.iterdir()] == ["darkmap.yaml"]
 
 
+def test_the_advised_commands_have_the_analysis_of_the_config(darkmap):
+    assert "darkmap run multifield --configfile darkmap.yaml" in darkmap("init", "camels").output
+    assert "download SIMBA" in darkmap("check", "--configfile", "darkmap.yaml").output
+
+
 def test_init_overwrites_nothing(darkmap, tmp_path):
     (tmp_path / "darkmap.yaml").write_text("mine")
     assert "exists" in darkmap("init").output
@@ -45,7 +50,7 @@ def test_check_passes_the_quickstart_and_reports_every_fault_at_once(darkmap, bo
     }
     (tmp_path / "mine.json").write_text(json.dumps({"simulations": boxes}))
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(1e9))
-    result = darkmap("check", "--configfile", "mine.json", "--config", "catalog=bad.csv")
+    result = darkmap("check", "--configfile", "mine.json", "--config", "name=mine", "catalog=bad.csv")
     assert result.exit_code == 1
     for fault in (
         "no column for the error",

@@ -86,6 +86,17 @@ class Config(Settings):
     multifield: Multifield = Field(default_factory=lambda: Multifield.model_validate({}))
     lensing: Lensing = Field(default_factory=lambda: Lensing.model_validate({}))
 
+    @property
+    def tables(self) -> dict[str, str]:
+        """The catalogue and the tables joined to it, by their part in reading it. Each is a keyword or a path."""
+        magnitudes = self.magnitudes or ("kt2017" if self.catalog == "cf4" else None)
+        named = {"source": self.catalog, "join": magnitudes, "redshifts": self.redshifts}
+        return {key: name for key, name in named.items() if name}
+
+    def path_of(self, table: str) -> str:
+        """Return where one of `tables` lies, or will once it is downloaded."""
+        return f"{self.downloads}/{CATALOG_FILES[table]}" if table in CATALOG_FILES else table
+
     @model_validator(mode="after")
     def _files_exist(self) -> Self:
         if self.archived:

@@ -43,6 +43,11 @@ def read(tmp_path):
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace("\n", ",\n\n,,,,,,,\n"),
         CLEAN.replace("NGC 1", '"NGC 1, the first"').replace("-", "\N{MINUS SIGN}"),
+        CLEAN.replace("\n12,", f"\n{HEADER}\n12,") + f"# {HEADER}\n",
+        CLEAN.replace("\n1", "\nPGC001").replace("9.6\n", "96e-1\n").replace("-120,", "-120,..."),
+        CLEAN.replace("UGC 3", '"two\nlines"').replace("GLON", "GLON (J2000) [deg]"),
+        "# PGC GLON GLAT DM [mag] e_DM Vgsr Bmag\n"
+        + "\n".join(" ".join(map("{:.18e}".format, row)) for row in EXPECTED),
         "My galaxies: GLON, GLAT and DM\n\n" + CLEAN,
         f"#{HEADER}\n%7s,%s,%f,%f,%f,%f,%d,%f\n---,,deg,deg,mag,mag,km/s,mag\n{BODY}",
         CLEAN.replace(" ", "").replace(",,", ",x,").replace(",\n", ",nan\n").replace(",", "   "),
@@ -65,6 +70,11 @@ REST = ("DM,e_DM,Vgsr,Bmag", "30,0.1,5,12", "31,0.1,5,12")
         ("RAJ2000,DEJ2000", "17 45 40.04,-29 00 28.1", "00 30 00,-00 30"),
         ("ra (J2000),dec (J2000)", "17:45:40.04,-29:00:28.1", "0:30:00,\N{MINUS SIGN}0:30:00"),
         ("RA,DE", "17h45m40.04s,-29d00m28.1s", "7d30m00s,-00\N{DEGREE SIGN}30'"),
+        (
+            "RA [deg],Dec",
+            "266:25:00.6,-29\N{DEGREE SIGN}00\N{RIGHT SINGLE QUOTATION MARK}28''.1",
+            "7:30:00,-0:30:00",
+        ),
         ("RAJ,DeJ", "174540.04,-290028.1", "003000.0,-003000"),
         ("RAh,RAm,RAs,DE-,DEd,DEm,DEs", "17,45,40.04,-,29,0,28.1", "0,30,0,-,0,30,0"),
     ],
@@ -89,6 +99,18 @@ def test_every_form_of_equatorial_position(read, rows):
 def test_distances_and_errors_in_any_unit(read, header, row, mapped):
     table = read(f"GLON,GLAT,Vgsr,Bmag,{header}\n1,2,3,12,{row}\n", mapped=mapped)
     assert (table["dm"][0], table["e_dm"][0]) == pytest.approx((30, 0.4343), abs=1e-4)
+
+
+def test_commented_units_named_groups_and_columns_that_differ_only_in_case(read):
+    text = "# Name l b Dist e_DM Vgsr B Group\n# - deg deg kpc mag km/s mag -\n#NAME? 1 2 1e4 0.1 -9999 12 Virgo\n"
+    table = read(text, mapped={"glon": "l", "glat": "b", "b_mag": "B"})
+    np.testing.assert_allclose(table.to_pandas(), [[np.nan, 1, 2, 30, 0.1, np.nan, 12]])
+
+
+def test_a_binary_table_in_a_foreign_unit_is_refused(tmp_path):
+    Table({"GLON": [1], "GLAT": [2], "Dist": [30]}, units={"Dist": "lyr"}).write(tmp_path / "far.fits")
+    with pytest.raises(InputError, match="Dist is in lyr"):
+        read_catalog(tmp_path / "far.fits")
 
 
 def test_names_pass_through_the_stored_catalogue_as_text(read, tmp_path, provenance):
@@ -153,6 +175,14 @@ def test_a_join_fills_only_missing_magnitudes(read, tmp_path):
         ),
         ("RA,Dec,DM,e_DM,HV,Bmag\n12 70 1,3,30,0.1,5,12\n", "line 2: RA .* over 60"),
         (CLEAN.replace("PGC", "n") + "14,x,200,12,30.1,0.4,700,0", "line 4, 5: GLON = 200 .* more than once"),
+        (HEADER, "no rows"),
+        (f"{HEADER}\n,,deg,deg,mag/arcsec2\n{BODY}", "DM is in mag/arcsec2"),
+        (
+            "GLON GLAT Dist e_DM HV Bmag\ndeg deg kpc mag km s-1 mag\n1 2 780 0.1 5 4",
+            "line 2: 7 units under 6",
+        ),
+        ("RAh,RAm,RAs,S,DEd,DEm,DEs,DM,e_DM,HV,Bmag\n1,2,3,-,4,5,6,30,0.1,5,12", "no sign"),
+        (CLEAN.replace("NGC 1", '"NGC 1'), "line 2: a quote is left open"),
         (BODY, "no header line"),
         ("", "no header line"),
     ],

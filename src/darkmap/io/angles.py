@@ -11,19 +11,30 @@ SEXAGESIMAL = (
     r"(?:[m'\N{PRIME}: ] *(?:(?P<seconds>\d\d?(?:[.,]\d*)?)[s\"\N{DOUBLE PRIME}]?)?)?$"
 )
 DEGREES_IN = {"deg": 1.0, "rad": 180 / np.pi, "hour": 15.0}
+QUOTES = str.maketrans("\N{RIGHT SINGLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}", "'\"")
 PACKED = ("raj", "dej")  # the Extragalactic Distance Database's hhmmss.s and ddmmss
-SPLIT = {"rah": ("rah", "ram", "ras"), "ded": ("ded", "dem", "des", "de-")}  # as CDS has them
+SPLIT = {"rah": ("rah", "ram", "ras"), "ded": ("ded", "dem", "des", "de-", "design")}  # as CDS has them
 
 
 def read_angle(sheet: Sheet, name: str, *, hours: bool = False) -> pd.Series:
     """Return a column in degrees. With `hours` it is a right ascension, which is sexagesimal in hours."""
-    text, unit = sheet.text(name), 15 if hours else 1
+    text = (
+        sheet.text(name)
+        .str.translate(QUOTES)
+        .str.replace("''", '"')
+        .str.replace(r'([s"])(\.\d+)$', r"\2\1", regex=True)
+    )
+    unit = 15 if hours and sheet.units.get(name) != "deg" else 1
     if name in SPLIT and SPLIT[name][1] in sheet:
         whole, minutes, *seconds = (
             column
             for _, column in sheet.numbers(*(part for part in SPLIT[name][:3] if part in sheet)).items()
         )
-        signs = sheet.text("de-") + text if not hours and "de-" in sheet else text
+        signs = next((sheet.text(sign) + text for sign in SPLIT[name][3:] if sign in sheet), text)
+        if not hours and signs is text and not text.str.contains("[-+]").any():
+            raise InputError(
+                f"{sheet.path} has no sign of its declinations. Name that column DE-, or sign {name}."
+            )
         return unit * _joined(
             sheet, name, signs, whole.abs(), minutes, seconds[0].fillna(0) if seconds else 0
         )

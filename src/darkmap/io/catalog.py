@@ -1,6 +1,6 @@
 """Galaxy catalogues, brought to one set of columns: pgc glon glat dm e_dm v_gsr b_mag."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,7 @@ def read_catalog(
     redshifts: Path | None = None,
     mapped: Mapping[str, str] | None = None,
     named: bool = False,
+    required: Iterable[str] = NEEDED,
 ) -> Table:
     """Read every row. Blanks become NaN, and `meta` has the catalogue's name and the corrections made.
 
@@ -59,7 +60,7 @@ def read_catalog(
         _join_magnitudes(columns, path, join, corrections)
     _to_galactic(columns)
     _to_galactic_rest(columns, corrections)
-    _require(sheet, columns, [name for name in NEEDED if name != "b_mag" or not redshifts])
+    _require(sheet, columns, [name for name in required if name != "b_mag" or not redshifts])
     meta: dict[str, Any] = {"name": path.name, "corrections": [], "redshifts": None, "mock": False}
     if {"provenance", "format_version"} <= set(sheet.meta):
         require_known_format(path, sheet.meta["format_version"])
@@ -98,6 +99,8 @@ def _read_columns(
     path: Path, corrections: list[str], mapped: Mapping[str, str], *, distances: bool
 ) -> tuple[Sheet, pd.DataFrame]:
     sheet = read_sheet(path, known_names(mapped))
+    if sheet.cells.empty and sheet.titles:
+        raise InputError(f"{path} has a header but no rows of numbers. Export the table again.")
     columns = read_quantities(sheet, mapped, distances=distances)
     if "b_mag" in columns and "extinction" in columns:
         columns["b_mag"] -= columns["extinction"].fillna(0)

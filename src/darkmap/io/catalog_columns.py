@@ -8,7 +8,8 @@ import pandas as pd
 from darkmap.errors import InputError
 from darkmap.io.angles import SPLIT, read_angle
 from darkmap.io.settings import CATALOG_NAMES
-from darkmap.io.tables import Sheet, plain_name
+from darkmap.io.tables import MISSING, Sheet
+from darkmap.io.titles import plain_name
 
 POSITIONS = (("glon", "glat"), ("ra", "dec"), ("sgl", "sgb"))
 DISTANCES, ERRORS = ("dm", "dist"), ("e_dm", "e_dist", "e_dist_mpc", "e_dist_percent")
@@ -19,7 +20,7 @@ UNCLEAR: dict[str, dict[str, tuple[str, ...]]] = {
     "dm": {"dist": ("d",)},
     "e_dm": {"e_dm": ("error", "err")},
     "v_gsr": {"v_helio": ("v", "cz", "vel", "velocity", "rv")},
-    "b_mag": {"b_mag": ("b", "mag", "magnitude")},
+    "b_mag": {"b_mag": ("B", "mag", "magnitude")},
 }
 FACTORS: dict[str, dict[str, float]] = {
     **{quantity: {"km/s": 1, "m/s": 1e-3} for quantity in VELOCITIES},
@@ -27,7 +28,9 @@ FACTORS: dict[str, dict[str, float]] = {
     **{quantity: {"mpc": 1, "kpc": 1e-3} for quantity in ("dist", "e_dist_mpc")},
     "e_dist_percent": {"%": 1},
 }
-BLANKS = {"pgc": 0, "dm": 0, "dist": 0, "b_mag": 0, "v_helio": -999, "group": 0}
+BLANKS: dict[str, tuple[int, ...]] = dict.fromkeys(("dm", "dist", "b_mag"), (0,)) | dict.fromkeys(
+    VELOCITIES, (-999, -9999, -99999, 99999)
+)
 LIMITS = {
     **dict.fromkeys(("glon", "ra", "sgl"), (-360, 360)),
     **dict.fromkeys(("glat", "dec", "sgb"), (-90, 90)),
@@ -56,12 +59,14 @@ def read_quantities(sheet: Sheet, mapped: Mapping[str, str], *, distances: bool)
         if quantity == "name":
             columns[quantity] = sheet.text(name)
             continue
-        if any(quantity in pair for pair in POSITIONS):
+        if quantity in ("pgc", "group"):
+            values = _identifiers(sheet, name, words=quantity == "group")
+        elif any(quantity in pair for pair in POSITIONS):
             values = read_angle(sheet, name, hours=quantity == "ra")
         else:
             values = sheet.numbers(name)[name]
             factor = sheet.factor(name, FACTORS[quantity]) if quantity in FACTORS else 1
-            values = values.mask(values == BLANKS.get(quantity)) * factor
+            values = values.mask(values.isin(BLANKS.get(quantity, ()))) * factor
         least, most = LIMITS.get(quantity, (-np.inf, np.inf))
         if len(wrong := values[(values < least) | (values > most)]):
             raise sheet.fault(name, wrong, f"is outside {least} to {most}")
@@ -76,6 +81,20 @@ def read_quantities(sheet: Sheet, mapped: Mapping[str, str], *, distances: bool)
     return columns
 
 
+def _identifiers(sheet: Sheet, name: str, *, words: bool) -> pd.Series:
+    """Return PGC numbers, with or without the letters. Where `words` may stand, as for groups, they are numbered."""
+    text = sheet.text(name).str.lower().str.removeprefix("pgc").str.strip()
+    numbers, given = (
+        pd.to_numeric(text.str.replace(r",0+$", "", regex=True), errors="coerce").astype(float),
+        ~text.isin((*MISSING, "0")),
+    )
+    if len(unread := sheet.text(name)[given & ~np.isfinite(numbers)]):
+        if not words:
+            raise sheet.fault(name, unread, "is no PGC number")
+        numbers = pd.Series(pd.factorize(text)[0] + 1.0, text.index)
+    return numbers.where(given & (numbers != 0))
+
+
 def suggestions(sheet: Sheet, quantities: list[str]) -> str:
     """Say how to map the columns that might be the lacking quantities."""
     offers = [
@@ -83,7 +102,7 @@ def suggestions(sheet: Sheet, quantities: list[str]) -> str:
         for lacking in quantities
         for quantity, names in UNCLEAR[lacking].items()
         for name in names
-        if name in sheet
+        if plain_name(name) in sheet
     ]
     how = "--column QUANTITY=NAME, or the setting columns"
     return f"Add what is lacking, or name its column with {how}" + (
@@ -100,7 +119,9 @@ def _choose(sheet: Sheet, mapped: Mapping[str, str], distances: bool) -> dict[st
             raise InputError(
                 f"{sheet.path} has no column {name}, which is given for {quantity}. Check its spelling."
             )
-    given = {quantity: plain_name(name) for quantity, name in mapped.items()}
+    given = {
+        quantity: f"={name}" if f"={name}" in sheet else plain_name(name) for quantity, name in mapped.items()
+    }
     found = dict(given)
     for quantity, names in CATALOG_NAMES.items():
         usual = [name for name in map(plain_name, names) if name in sheet and name not in given.values()]

@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,29 +16,16 @@ from astropy.io import ascii
 from astropy.table import Table
 
 from darkmap.errors import InputError
+from darkmap.io.delimited import HEADER_LINES, read_delimited
+from darkmap.io.titles import known_unit, plain_name, split_unit
 
 MOST_BYTES = 2**29
-HEADER_LINES = 2000  # VizieR describes each column above the header
-SEPARATORS = (",", ";", "\t", "|", " ")
-MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---")
+MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "...")
 MEND = "Correct the value, leave it blank or remove the row."
-# The spellings of each unit, in lower case and without spaces, dots or carets.
-UNITS = {
-    "deg": r"deg(rees?)?|\N{DEGREE SIGN}",
-    "rad": r"rad(ians?)?",
-    "hour": r"h|hr|hours?|hourangle",
-    "mag": r"mag",
-    "km/s": r"km/s|kms-1",
-    "m/s": r"m/s|ms-1",
-    "mpc": r"mpc",
-    "kpc": r"kpc",
-    "pc": r"pc",
-    "mpc/h": r"mpc/h|mpch-1|h-1mpc",
-    "%": r"%|percent|pct",
-    "J2000": r"j2000|[hd]+:?m+:?s+",  # no unit, but as harmless in a title
-}
 ASTROPY_FORMATS = {
     ".ecsv": "ascii.ecsv",
+    ".tbl": "ascii.ipac",
+    ".ipac": "ascii.ipac",
     ".fits": "fits",
     ".fit": "fits",
     ".vot": "votable",
@@ -57,7 +43,7 @@ class Sheet:
     titles: dict[str, str]
     """The names as the file spells them."""
     units: dict[str, str]
-    """Of the columns that state one of `UNITS`."""
+    """Of the columns that state one."""
     meta: Mapping[str, Any]
 
     def __contains__(self, name: str) -> bool:
@@ -112,36 +98,34 @@ def read_sheet(path: Path, names: Collection[str]) -> Sheet:
         ) from error
     titles = {plain_name(title): title.strip() for title in cells.columns}
     found = {
-        plain_name(title): _split_unit(title)[1] or _unit(unit) for title, unit in zip(cells.columns, stated)
+        plain_name(title): split_unit(title)[1] or unit.strip() for title, unit in zip(cells.columns, stated)
     }
-    units = {name: unit for name, unit in found.items() if unit and unit != "J2000"}
+    units = {
+        name: known_unit(unit) or unit
+        for name, unit in found.items()
+        if unit.strip("-").lower() not in MISSING and known_unit(unit) != "J2000"
+    }
     for place, (title, column) in enumerate(cells.items()):
         # A spreadsheet saves percentages with their sign.
         if not pd.api.types.is_numeric_dtype(column) and _in_per_cent(text := _text(column)):
             units[plain_name(title)] = "%"
             cells.isetitem(place, text.str.removesuffix("%"))
-    return Sheet(path, cells.rename(columns=plain_name), titles, units, meta)
+    plain = cells.rename(columns=plain_name)
+    twins = plain.columns.duplicated(
+        keep=False
+    )  # such as b and B, which are also kept under their own spelling
+    for place, title in zip(np.flatnonzero(twins).tolist(), cells.columns[twins]):
+        plain.insert(
+            plain.shape[1], exact := f"={title.strip()}", cells.iloc[:, place], allow_duplicates=True
+        )
+        titles[exact] = title.strip()
+    return Sheet(path, plain, titles, units, meta)
 
 
 def read_numbers(path: Path, names: Collection[str]) -> pd.DataFrame:
     """Return those of the plain `names` that are columns of the file, as floats with NaN for blanks."""
     sheet = read_sheet(path, names)
     return sheet.numbers(*sheet.titles)
-
-
-def plain_name(title: str) -> str:
-    """Return a column's name in lower case, with underscores for spaces and without a unit in brackets."""
-    return "_".join(_split_unit(title)[0].lower().split())
-
-
-def _split_unit(title: str) -> tuple[str, str | None]:
-    match = re.fullmatch(r"([^\[(]+)[\[(]([^\])]+)[\])]\s*", title)
-    return (match[1], unit) if match and (unit := _unit(match[2])) else (title, None)
-
-
-def _unit(text: str) -> str | None:
-    spelled = re.sub(r"[\s.^{}\[\]()]", "", text[:30].lower())
-    return next((unit for unit, pattern in UNITS.items() if re.fullmatch(pattern, spelled)), None)
 
 
 def _read(path: Path, names: Collection[str]) -> tuple[pd.DataFrame, list[str], Mapping[str, Any]]:
@@ -155,7 +139,8 @@ def _read(path: Path, names: Collection[str]) -> tuple[pd.DataFrame, list[str], 
         raise InputError(f"{path} says that it was cut off at a row limit. Export it with unlimited rows.")
     readme, lines = path.with_name("ReadMe"), content.decode("utf-8-sig", errors="replace").splitlines()
     # astropy finds no rows in the VOTables in which VizieR embeds delimited text.
-    if (kind := ASTROPY_FORMATS.get(Path(name).suffix.lower())) and b"<CSV " not in content:
+    suffix = ".ecsv" if content.startswith(b"# %ECSV") else Path(name).suffix.lower()
+    if (kind := ASTROPY_FORMATS.get(suffix)) and b"<CSV " not in content:
         table = Table.read(path, format=kind)
     elif readme.is_file() and re.search(rf"^ *{re.escape(name)} ", readme.read_text(errors="replace"), re.M):
         reader = ascii.get_reader(ascii.Cds, readme=str(readme))
@@ -164,64 +149,11 @@ def _read(path: Path, names: Collection[str]) -> tuple[pd.DataFrame, list[str], 
     elif any(line.startswith("Byte-by-byte Description") for line in lines[:HEADER_LINES]):
         table = ascii.read(lines, format="cds")
     else:
-        return *_read_delimited(path, lines, names), {}
+        return *read_delimited(path, lines, names), {}
     wanted = [column for column in table.colnames if plain_name(column) in names]
     frame = table[wanted].to_pandas() if wanted else pd.DataFrame()
     index = pd.RangeIndex(1, len(frame) + 1, name="row")
     return frame.set_axis(index), [str(table[column].unit) for column in wanted], table.meta
-
-
-def _read_delimited(path: Path, lines: list[str], names: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
-    def known(start: int, separator: str) -> int:
-        cells: list[str] = next(_split([lines[start].lstrip("# ")[:50_000]], separator), [])
-        return len({plain_name(cell) for cell in cells}.intersection(names))
-
-    starts = range(min(len(lines), HEADER_LINES))
-    # Among equals the last line wins, since a title may list the columns too.
-    choices = [(known(start, mark), start, -rank) for start in starts for rank, mark in enumerate(SEPARATORS)]
-    found, start, rank = max(choices, default=(0, 0, 0))
-    if found < 2:
-        raise InputError(
-            f"{path} has no header line that names its columns (such as GLON, GLAT, DM). "
-            "Save it as UTF-8 text with one, or put its CDS ReadMe beside it."
-        )
-    reader = _split([lines[start].lstrip("# "), *islice(lines, start + 1, None)], SEPARATORS[-rank])
-    header = next(reader)
-    wanted = [column for column, name in enumerate(header) if plain_name(name) in names]
-    rows: dict[int, list[str]] = {}
-    units = [""] * len(header)
-    for cells in reader:
-        if not any(cell.strip() for cell in cells) or cells == header:
-            continue
-        if cells[0].startswith("]]>"):  # the end of such a VOTable
-            break
-        # Units, formats and descriptions may follow the header.
-        if not rows and not any(re.fullmatch(r"[-+]?[\d.,]+", cell.strip()) for cell in cells):
-            if len(cells) == len(header):
-                units = [unit or _unit(cell.lstrip("#")) or "" for unit, cell in zip(units, cells)]
-            continue
-        if cells[0].startswith("#"):
-            continue
-        line = start + reader.line_num
-        if (
-            len(cells) <= wanted[-1]
-            or any(cell.strip() for cell in cells[len(header) :])
-            or (SEPARATORS[-rank] == " " and len(cells) != len(header))
-        ):
-            raise InputError(
-                f"{path}, line {line}: {len(cells)} values under {len(header)} column names. "
-                "Mend the line, or export the table again."
-            )
-        rows[line] = [cells[column] for column in wanted]
-    index = pd.Index(list(rows), name="line")
-    table = pd.DataFrame(list(rows.values()), index, [header[column] for column in wanted], dtype=str)
-    return table, [units[column] for column in wanted]
-
-
-def _split(lines: list[str], separator: str) -> Any:
-    if separator == " ":
-        lines = [line.strip() for line in lines]
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def _text(column: pd.Series) -> pd.Series:

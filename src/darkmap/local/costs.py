@@ -5,12 +5,11 @@ The rates are cautious, to allow for slow nodes and shared disks. That of a GPU 
 
 from collections.abc import Mapping
 
+from darkmap.costs import START_MINUTES, Cost
 from darkmap.local.settings import FEWEST_SAMPLES, Local, Model
 from darkmap.simulate.settings import Universe
 
-Cost = tuple[float, float]
-
-PYTHON_MB, KERAS_MB, START_MINUTES = 1000, 3000, 10
+PYTHON_MB, KERAS_MB = 1000, 3000
 PARTICLES_PER_SECOND = 2.7e6  # 100 MB/s of float64 coordinates and float32 velocities
 CPU_FLOPS, GPU_FLOPS = 5e10, 5e12
 VOXELS_PER_SECOND = 5e6  # of making, scoring or integrating a cube

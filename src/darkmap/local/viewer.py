@@ -90,7 +90,7 @@ def _colours(name: str) -> list[tuple[float, str]]:
 
 
 def _galaxies(catalog: Path, h: float, side: float) -> list[dict[str, object]]:
-    table = read_catalog(catalog, named=True)
+    table = read_catalog(catalog, named=True, required=("glat", "dm", "e_dm"))
     seen, names = (
         Sightings.from_catalog(table, h),
         table["name"] if "name" in table.colnames else [""] * len(table),

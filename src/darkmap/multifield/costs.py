@@ -1,28 +1,32 @@
 """The megabytes and minutes that each costly job asks for. They are generous, and grow on a retry."""
 
+from darkmap.costs import START_MINUTES, Cost
 from darkmap.multifield.settings import MAPS_PER_SIMULATION, BuiltInSuite, Layout, Model, Projected, Suite
 
 CMD_PIXELS, CMD_SIMULATIONS, CMD_PARTICLES = 256, 1000, 256
 CMD_VARIANCE_RUNS = 27
 CPU_RATE, GPU_RATE = 2e10, 2e12  # operations a second
-Cost = tuple[float, float]
 
 
 def simulation(suite: BuiltInSuite) -> Cost:
     """For one job's share of the boxes."""
     count = suite.particles**3 * (1 + suite.mesh_factor**3 / 8) / 2
-    return 800 + 6e-4 * count, 10 + simulations(suite) / suite.jobs * count * (suite.steps + 10) * 1e-8
+    return 800 + 6e-4 * count, START_MINUTES + simulations(suite) / suite.jobs * count * (
+        suite.steps + 10
+    ) * 1e-8
 
 
 def projection(suite: Projected) -> Cost:
     """For one job's share of the snapshots."""
     count = getattr(suite, "particles", CMD_PARTICLES) ** 3
-    return 1000 + 3e-4 * count + 3e-3 * suite.pixels**2, 10 + simulations(suite) / suite.jobs * count * 2e-7
+    return 1000 + 3e-4 * count + 3e-3 * suite.pixels**2, START_MINUTES + simulations(
+        suite
+    ) / suite.jobs * count * 2e-7
 
 
 def reading(megabytes: float) -> Cost:
     """For a copy."""
-    return 2000, 10 + megabytes / 2000
+    return 2000, START_MINUTES + megabytes / 2000
 
 
 def training(model: Model, suite: Suite, gpus: int) -> Cost:
@@ -42,12 +46,12 @@ def scoring(model: Model, suite: Suite, gpus: int) -> Cost:
 def summaries(model: Model, suite: Suite) -> Cost:
     """For one pass over the maps, and the baselines' regressions."""
     maps = MAPS_PER_SIMULATION * simulations(suite)
-    return 1000 + 0.05 * maps, 10 + maps * len(model.fields) * pixels(suite) ** 2 * 2e-8
+    return 1000 + 0.05 * maps, START_MINUTES + maps * len(model.fields) * pixels(suite) ** 2 * 2e-8
 
 
 def _minutes(model: Model, suite: Suite, gpus: int, samples: int) -> float:
     operations = (700 if model.network.architecture == "paper" else 40) * (_width(model) * pixels(suite)) ** 2
-    return 10 + samples * operations / (GPU_RATE if gpus else CPU_RATE) / 60
+    return START_MINUTES + samples * operations / (GPU_RATE if gpus else CPU_RATE) / 60
 
 
 def _width(model: Model) -> int:

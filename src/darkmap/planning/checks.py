@@ -17,6 +17,7 @@ from darkmap.io.subhaloes import count_subhaloes
 from darkmap.lensing import patterns
 from darkmap.lensing.settings import MapFiles
 from darkmap.local.catalogs import usable_sightings
+from darkmap.local.survey_fit import FEWEST_GALAXIES
 from darkmap.memory import require_memory
 from darkmap.multifield.settings import MapSuite, SnapshotSuite
 from darkmap.planning.needs import Need, describe, needs
@@ -24,9 +25,9 @@ from darkmap.planning.needs import Need, describe, needs
 Check = tuple[str, Callable[[], str]]
 
 
-def checks(config: Config, analysis: str) -> Iterator[Check]:
+def checks(config: Config, analysis: str, *, cluster: bool) -> Iterator[Check]:
     """Yield the subject and the test of each check. Nothing is downloaded or written."""
-    yield "settings", lambda: f"outputs go to results/{config.name}"
+    yield "settings", lambda: f"the target {analysis} writes to results/{config.name}"
     if analysis == "local":
         yield "catalogue", partial(_catalog, config)
         for name, box in config.simulations.items():
@@ -40,44 +41,37 @@ def checks(config: Config, analysis: str) -> Iterator[Check]:
                 yield name, partial(_labels, suite)
     elif isinstance(config.lensing.maps, MapFiles):
         yield "maps", partial(_maps, config.lensing.maps)
-    yield "GPU", _gpu
+    yield "GPU", partial(_gpu, cluster)
 
     def found() -> list[Need]:
         return needs(
-            config, analysis, config.cluster.gpus if _on_cluster() else int(bool(shutil.which("nvidia-smi")))
+            config, analysis, config.cluster.gpus if cluster else int(bool(shutil.which("nvidia-smi")))
         )
 
     yield "cost", lambda: f"rough, for a run from the start\n      {describe(found())}"
     yield "disk", lambda: _disk(config, found())
-    yield "memory", lambda: _memory(max(found(), key=lambda need: need.memory))
-
-
-def _on_cluster() -> bool:
-    return bool(shutil.which("sbatch"))
+    yield "memory", lambda: _memory(max(found(), key=lambda need: need.memory), cluster)
 
 
 def _catalog(config: Config) -> str:
     if config.catalog == "mock":
         return "a mock"
-    names = (
-        config.catalog,
-        config.magnitudes or ("kt2017" if config.catalog == "cf4" else None),
-        config.redshifts,
-    )
-    if absent := [name for name in names if name in CATALOG_FILES and not _fetched(config.downloads, name)]:
+    tables, model = config.tables, config.local.models["fiducial"]
+    if absent := [
+        name for name in tables.values() if name in CATALOG_FILES and not _fetched(config.downloads, name)
+    ]:
         return f"unread, since {' and '.join(absent)} will first be downloaded"
-    source, join, redshifts = (
-        None if not name else config.downloads / CATALOG_FILES[name] if name in CATALOG_FILES else Path(name)
-        for name in names
-    )
-    assert source
-    model, table = (
-        config.local.models["fiducial"],
-        read_catalog(source, join=join, redshifts=redshifts, mapped=config.columns),
+    paths = {key: Path(config.path_of(name)) for key, name in tables.items()}
+    table = read_catalog(
+        paths["source"], join=paths.get("join"), redshifts=paths.get("redshifts"), mapped=config.columns
     )
     kept = usable_sightings(table, model.h, model.targets, model.cube.side).selected(
         model.targets, model.cube.side
     )
+    if len(kept) < FEWEST_GALAXIES:
+        raise InputError(
+            f"The cuts keep {len(kept)} galaxies, and fitting the selection needs {FEWEST_GALAXIES}. Relax them."
+        )
     return f"{len(kept):,} of {len(table):,} galaxies pass the cuts"
 
 
@@ -112,12 +106,12 @@ def _maps(maps: MapFiles) -> str:
     return f"{len(found):,} files"
 
 
-def _gpu() -> str:
+def _gpu(cluster: bool) -> str:
     from darkmap.learn.devices import gpus
 
     if found := gpus():
         return ", ".join(found)
-    if _on_cluster():
+    if cluster:
         return "none here; under Slurm each job tests its own"
     if shutil.which("nvidia-smi"):
         raise InputError("There is an NVIDIA driver, but Keras finds no GPU. Install darkmap[gpu].")
@@ -145,8 +139,8 @@ def _disk(config: Config, found: list[Need]) -> str:
     return "; ".join(remarks) or "little is needed"
 
 
-def _memory(largest: Need) -> str:
-    if not _on_cluster():
+def _memory(largest: Need, cluster: bool) -> str:
+    if not cluster:
         require_memory(
             1e6 * largest.memory, f"The stage '{largest.stage}'", "Lower its settings, or use a cluster."
         )

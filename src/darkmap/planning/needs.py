@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from darkmap.config import BoxOnDisk, BuiltInBox, Config, PublicBox, Simulation
+from darkmap.costs import START_MINUTES, Cost
 from darkmap.io.snapshot import open_snapshot
 from darkmap.lensing import costs as lensing_costs
 from darkmap.lensing.settings import BuiltInMaps
@@ -13,7 +14,6 @@ from darkmap.multifield import costs as map_costs
 from darkmap.multifield.settings import MAPS_PER_SIMULATION, BuiltInSuite, Projected, PublicSuite
 
 DOWNLOAD_MB_PER_MINUTE = 30 * 60
-SPARE_MINUTES = 10  # that every estimate includes for a slow start
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ def describe(found: list[Need]) -> str:
     return "\n      ".join([f"{'':{width}} {'minutes':>10} {'memory/GB':>10} {'disk/GB':>10}", *rows])
 
 
-def _need(stage: str, cost: tuple[float, float], disk: float = 0, jobs: int = 1) -> Need:
-    return Need(stage, cost[0], jobs * max(cost[1] - SPARE_MINUTES, 0), disk)
+def _need(stage: str, cost: Cost, disk: float = 0, jobs: int = 1) -> Need:
+    return Need(stage, cost[0], jobs * max(cost[1] - START_MINUTES, 0), disk)
 
 
 def _download(name: str, size: float) -> Need:
@@ -78,7 +78,7 @@ def _local(config: Config, gpus: int) -> Iterator[Need]:
             yield _need(f"grid {name}", costs.gridding(size, voxel, box.grid_jobs), disk, box.grid_jobs)
     for name in plan.trained_models(local):
         memory, minutes = costs.training(models[name], gpus, 0)
-        yield _need(f"train {name}", (memory, minutes - SPARE_MINUTES), 6 * costs.weights_mb(models[name]))
+        yield _need(f"train {name}", (memory, minutes - START_MINUTES), 6 * costs.weights_mb(models[name]))
     for name, test in plan.tests(local):
         yield _need(
             f"score {name} on {test}", costs.scoring(models[name], gpus, models[test].splits.test_cubes, 0)
@@ -112,7 +112,7 @@ def _multifield(config: Config, gpus: int) -> Iterator[Need]:
             yield _download(name, max(len(used), 1) * field)
     for name, model in models.items():
         memory, minutes = map_costs.training(model, suites[model.suite], gpus)
-        yield _need(f"train {name}", (memory, minutes - SPARE_MINUTES), jobs=model.search.trials or 1)
+        yield _need(f"train {name}", (memory, minutes - START_MINUTES), jobs=model.search.trials or 1)
 
 
 def _lensing(config: Config, gpus: int) -> Iterator[Need]:
