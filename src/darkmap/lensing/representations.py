@@ -92,7 +92,7 @@ class Reduced:
         )
 
 
-class PublishedCubes:
+class DownloadedCubes:
     """One noise level of the authors' cubes. They are normalised already, and their class order is assumed."""
 
     classes, label = tuple(MODELS), "DUSTGRAIN-pathfinder, as reduced by Peel et al. (2019)"
@@ -111,9 +111,9 @@ class PublishedCubes:
         return open_cubes(self.folder / CUBE_FILES[name, method.scales])[:, :, used_planes(method, 4)]
 
 
-def open_inputs(paths: Sequence[Path]) -> Reduced | PublishedCubes:
+def open_inputs(paths: Sequence[Path]) -> Reduced | DownloadedCubes:
     """Open reduced maps, or the cubes beside a download's receipt."""
-    return PublishedCubes(paths[0].parent) if paths[0].suffix == ".json" else Reduced.open(paths)
+    return DownloadedCubes(paths[0].parent) if paths[0].suffix == ".json" else Reduced.open(paths)
 
 
 def used_planes(method: Method, count: int) -> range:
@@ -134,6 +134,6 @@ def seen_planes(method: Method, count: int) -> list[int]:
     ]
 
 
-def features_of(maps: Reduced | PublishedCubes, method: Method, units: np.ndarray) -> list[np.ndarray]:
+def features_of(maps: Reduced | DownloadedCubes, method: Method, units: np.ndarray) -> list[np.ndarray]:
     """Return each of a method's features, with one row for each class of each line of sight in turn."""
     return [np.concatenate(maps.feature(name, method, units), dtype=np.float32) for name in method.features]

@@ -14,7 +14,7 @@ from darkmap.io.provenance import Provenance, checksum
 from darkmap.io.store import read_arrays, read_document, write_arrays, write_document
 from darkmap.learn.model_files import ARRAYS, CARD, job_digest, unfinished
 from darkmap.lensing.linear import Linear, flattened, select_linear
-from darkmap.lensing.representations import PublishedCubes, Reduced, features_of, open_inputs
+from darkmap.lensing.representations import DownloadedCubes, Reduced, features_of, open_inputs
 from darkmap.lensing.scores import classification_scores
 from darkmap.lensing.settings import Method
 from darkmap.lensing.splits import held_out
@@ -52,7 +52,7 @@ def train_repeats(
 
 
 def _train(
-    maps: Reduced | PublishedCubes,
+    maps: Reduced | DownloadedCubes,
     method: Method,
     held: np.ndarray,
     seed: int,
