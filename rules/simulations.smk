@@ -55,7 +55,7 @@ rule grid_part:
         f"{TIMINGS}/grid/{{simulation}}_{{scheme}}_{{voxel}}_{{job}}.tsv"
     conda:
         CONDA
-    threads: 4
+    threads: min(SHARED_THREADS, 4)
     resources:
         mem_mb=GRID_PART[0],
         runtime=GRID_PART[1],

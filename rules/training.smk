@@ -70,6 +70,7 @@ rule score:
         f"{LOGS}/score/{{model}}_on_{{test}}.log",
     benchmark:
         f"{TIMINGS}/score/{{model}}_on_{{test}}.tsv"
+    priority: 6
     conda:
         CONDA
     threads: SHARED_THREADS
