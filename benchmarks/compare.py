@@ -59,11 +59,12 @@ def measured(
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         alarm.cancel()
-        if patience and process.returncode == -signal.SIGKILL:
+        log.seek(0)
+        said = log.read()
+        if patience and (process.returncode == -signal.SIGKILL or "OOM when allocating" in said):
             return None
         if process.returncode:
-            log.seek(0)
-            sys.exit(f"{' '.join(arguments)} failed with status {process.returncode}:\n{log.read()[-3000:]}")
+            sys.exit(f"{' '.join(arguments)} failed with status {process.returncode}:\n{said[-3000:]}")
     if role == "prepare":
         return None
     with np.load(Path(folder, f"{role}.npz")) as saved:

@@ -8,7 +8,7 @@ from limits import computing, operations_of
 from timing import ONEDNN, timed
 
 TITLE, TOLERANCE, PEER_SETTINGS = "the U-Net's training step at width", 1e-2, ONEDNN
-VARIANTS = ("128",)  # the literal form then needs 21 GB
+VARIANTS = ("128",)  # the full width, which fits in 23 GB
 CELLS = 128
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from astropy.coordinates import SkyCoord
-from astropy.table import MaskedColumn, Table
+from astropy.table import Column, Table
 
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
@@ -83,16 +83,17 @@ def read_catalog(
 
 def write_catalog(path: Path, table: Table, provenance: Provenance) -> None:
     """Write a catalogue as ECSV."""
-    stored = Table(meta={**table.meta, "format_version": FORMAT_VERSION, "provenance": provenance})
+    header = Table(meta={**table.meta, "format_version": FORMAT_VERSION, "provenance": provenance})
+    rows = pd.DataFrame()
     for name in table.colnames:
-        if name == "name":
-            stored[name] = table[name]
-            continue
-        values = np.asarray(table[name], float)
-        filled = np.nan_to_num(values).astype(int if name in ("pgc", "group") else float)
-        stored[name] = MaskedColumn(filled, mask=np.isnan(values), unit=UNITS.get(name))
+        kind = {"pgc": int, "group": int, "name": str}.get(name, float)
+        header[name] = Column([], dtype=kind, unit=UNITS.get(name))
+        rows[name] = pd.array(
+            np.asarray(table[name], str if kind is str else float), "Int64" if kind is int else kind
+        )
     with atomic(path) as draft:
-        stored.write(draft, format="ascii.ecsv")
+        header.write(draft, format="ascii.ecsv", delimiter=",")
+        rows.to_csv(draft, mode="a", header=False, index=False)  # many times faster than astropy's writer
 
 
 def _read_columns(

@@ -12,6 +12,7 @@ from darkmap.errors import InputError
 from darkmap.io.titles import known_unit, plain_name
 
 HEADER_LINES = 2000  # VizieR describes each column above the header
+CONVINCING_ROWS = 50  # under a header, after which no better one is sought
 SEPARATORS = (",", ";", "\t", "|", " ")
 VALUE = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[-+\d.,:eEhmsd\N{DEGREE SIGN}'\" ]*")  # a number or an angle
 COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[?!]$)")  # but not a spreadsheet's #NAME?
@@ -53,16 +54,18 @@ def read_delimited(path: Path, lines: list[str], names: Collection[str]) -> tupl
 
 def _find_header(path: Path, lines: list[str], names: Collection[str]) -> tuple[int, str]:
     """Return the line that names most columns. A title may list them too, so the last before any data wins."""
-    most, found, data_seen = 1, None, False
+    most, found, data_seen = 1, None, 0
     for number, line in enumerate(lines[:HEADER_LINES]):
         counts = {
             mark: len(set(map(plain_name, _cells(line, mark))).intersection(names)) for mark in SEPARATORS
         }
         separator = max(counts, key=counts.__getitem__)
         if counts[separator] > most or (found and counts[separator] == most and not data_seen):
-            most, found, data_seen = counts[separator], (number, separator), False
+            most, found, data_seen = counts[separator], (number, separator), 0
         elif found and not line.startswith("#"):
-            data_seen |= sum(map(_has_values, zip(_cells(line, found[1])))) > 1
+            data_seen += sum(map(_has_values, zip(_cells(line, found[1])))) > 1
+            if data_seen > CONVINCING_ROWS:
+                break
     if not found:
         raise InputError(
             f"{path} has no header line that names its columns (such as GLON, GLAT, DM). "
