@@ -129,6 +129,15 @@ def _error_quantiles(seen: Sightings) -> list[list[float]]:
     return quantiles
 
 
+def require_enough(seen: Sightings, name: str) -> None:
+    """Refuse a catalogue whose cuts leave too few galaxies to fit its selection."""
+    if len(seen) < FEWEST_GALAXIES:
+        raise InputError(
+            f"{name} keeps {len(seen)} galaxies after the cuts, and fitting its selection needs "
+            f"{FEWEST_GALAXIES}. Use a fuller catalogue or a larger cube.side."
+        )
+
+
 def model_survey(
     *,
     galaxies: Path,
@@ -152,11 +161,7 @@ def model_survey(
         name = table.meta["name"]
         sightings = Sightings.from_catalog(table, h)
         seen = sightings.selected(targets, side)
-        if len(seen) < FEWEST_GALAXIES:
-            raise InputError(
-                f"{name} keeps {len(seen)} galaxies after the cuts, and fitting its selection needs "
-                f"{FEWEST_GALAXIES}. Use a fuller catalogue or a larger cube.side."
-            )
+        require_enough(seen, name)
         survey = fit_survey(seen, luminosity, h=h, limit=targets.magnitude)
         if table.meta["redshifts"]:
             survey = fit_parent(sightings, survey, targets, side)

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from darkmap.config import BoxOnDisk, Config, PublicBox
@@ -17,7 +17,7 @@ from darkmap.io.subhaloes import count_subhaloes
 from darkmap.lensing import patterns
 from darkmap.lensing.settings import MapFiles
 from darkmap.local.catalogs import usable_sightings
-from darkmap.local.survey_fit import FEWEST_GALAXIES
+from darkmap.local.survey_fit import require_enough
 from darkmap.memory import require_memory
 from darkmap.multifield.settings import MapSuite, SnapshotSuite
 from darkmap.planning.needs import Need, describe, needs
@@ -43,6 +43,7 @@ def checks(config: Config, analysis: str, *, cluster: bool) -> Iterator[Check]:
         yield "maps", partial(_maps, config.lensing.maps)
     yield "GPU", partial(_gpu, cluster)
 
+    @cache  # it opens every header of the boxes on disk
     def found() -> list[Need]:
         return needs(
             config, analysis, config.cluster.gpus if cluster else int(bool(shutil.which("nvidia-smi")))
@@ -68,10 +69,7 @@ def _catalog(config: Config) -> str:
     kept = usable_sightings(table, model.h, model.targets, model.cube.side).selected(
         model.targets, model.cube.side
     )
-    if len(kept) < FEWEST_GALAXIES:
-        raise InputError(
-            f"The cuts keep {len(kept)} galaxies, and fitting the selection needs {FEWEST_GALAXIES}. Relax them."
-        )
+    require_enough(kept, table.meta["name"])
     return f"{len(kept):,} of {len(table):,} galaxies pass the cuts"
 
 
