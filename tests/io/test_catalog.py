@@ -89,6 +89,7 @@ def test_every_form_of_equatorial_position(read, rows):
     ("header", "row", "mapped"),
     [
         ("Dist,e_Dist [%]", "10,20", {}),
+        ("d,D,e_dist_percent\n,,,,kpc,Mpc,%", "10000,3,20", {"dist": "d"}),
         ("Dist,e Dist", "10,20%", {}),
         ("Distance (kpc),e_Dist (Mpc)", "10000,2", {}),
         ("Dist,e_Dist\n,,,,Mpc,Mpc", "10,2", {}),

@@ -96,29 +96,20 @@ def read_sheet(path: Path, names: Collection[str]) -> Sheet:
         raise InputError(
             f"Cannot read {path} ({error}). Check the path, or export the table again."
         ) from error
-    titles = {plain_name(title): title.strip() for title in cells.columns}
-    found = {
-        plain_name(title): split_unit(title)[1] or unit.strip() for title, unit in zip(cells.columns, stated)
-    }
-    units = {
-        name: known_unit(unit) or unit
-        for name, unit in found.items()
-        if unit.strip("-").lower() not in MISSING and known_unit(unit) != "J2000"
-    }
-    for place, (title, column) in enumerate(cells.items()):
+    keys, places = [plain_name(title) for title in cells.columns], list(range(cells.shape[1]))
+    # Twins such as b and B are also kept under their own spelling.
+    twins = [place for place in places if keys.count(keys[place]) > 1]
+    keys += [f"={cells.columns[place].strip()}" for place in twins]
+    plain, titles, units = cells.iloc[:, places + twins].set_axis(keys, axis=1), {}, {}
+    for position, (key, place) in enumerate(zip(keys, places + twins)):
+        titles[key], column = cells.columns[place].strip(), cells.iloc[:, place]
+        unit = split_unit(titles[key])[1] or stated[place].strip()
+        if unit.strip("-").lower() not in MISSING and known_unit(unit) != "J2000":
+            units[key] = known_unit(unit) or unit
         # A spreadsheet saves percentages with their sign.
         if not pd.api.types.is_numeric_dtype(column) and _in_per_cent(text := _text(column)):
-            units[plain_name(title)] = "%"
-            cells.isetitem(place, text.str.removesuffix("%"))
-    plain = cells.rename(columns=plain_name)
-    twins = plain.columns.duplicated(
-        keep=False
-    )  # such as b and B, which are also kept under their own spelling
-    for place, title in zip(np.flatnonzero(twins).tolist(), cells.columns[twins]):
-        plain.insert(
-            plain.shape[1], exact := f"={title.strip()}", cells.iloc[:, place], allow_duplicates=True
-        )
-        titles[exact] = title.strip()
+            units[key] = "%"
+            plain.isetitem(position, text.str.removesuffix("%"))
     return Sheet(path, plain, titles, units, meta)
 
 
