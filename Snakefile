@@ -14,25 +14,22 @@ if (ROOT / "src/darkmap").is_dir():
     sys.path.insert(0, str(ROOT / "src"))
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")])))
 
-from darkmap.config import load_config
 from darkmap.errors import InputError
+from darkmap.runs.run import Run
 
-# Another config file starts from the defaults, and does not inherit the quickstart's boxes and models.
-if not workflow.config_settings.configfiles:
-
-    configfile: ROOT / "config/config.yaml"
-
-
+# Snakemake's own `config` has lost the spelling of names such as 007, and what the run remembers.
 try:
-    SETTINGS = load_config(config)
+    THIS_RUN = Run(ROOT, workflow.config_settings.configfiles, workflow.config_settings.config_args)
 except InputError as error:
     raise WorkflowError(str(error)) from None
+SETTINGS = THIS_RUN.config
 
 
 report: "workflow/report/workflow.rst"
 
 
 include: "rules/common.smk"
+include: "rules/safeguards.smk"
 include: "rules/multifield/common.smk"
 include: "rules/lensing/common.smk"
 

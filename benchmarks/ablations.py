@@ -12,9 +12,10 @@ from darkmap.io.provenance import record
 from darkmap.io.store import read_document, write_document
 from darkmap.local import placement
 from darkmap.local.evaluation import score_model
+from darkmap.local.finishing import finish_model
 from darkmap.local.settings import Method
 from darkmap.local.survey import Survey, read_survey
-from darkmap.local.training import train_model
+from darkmap.local.training import train_network
 
 METHOD = Method(network={"posterior": False}, training={"epochs": 1, "steps_per_epoch": 600})
 REPLACED = {
@@ -42,7 +43,10 @@ def score_without(run: Path, ablation: str, scratch: Path) -> dict:
     with ExitStack() as stack:
         for name, replacement in REPLACED[ablation].items():
             stack.enter_context(patch.object(placement, name, replacement))
-        train_model(train=train, output=model, method=METHOD, seed=1, **common)
+        train_network(train=train, output=scratch / "training", method=METHOD, seed=1, **common)
+        finish_model(
+            training=scratch / "training", train=train, output=model, method=METHOD, h=0.75, **common
+        )
         score_model(
             model=model, test=validation, output=scores, example=scratch / "x.h5", drop_flagged=True, **common
         )

@@ -2,6 +2,7 @@
 # For maps that you have, replace `download: X` by `maps: FOLDER, name: X`. To make them from snapshots, replace it by
 # `snapshots: FOLDER, labels: CosmoAstroSeed_FILE, jobs: 100`.
 name: camels
+cluster: {gpus: 1, environment: gpu}
 
 multifield:
   suites:

@@ -1,6 +1,7 @@
 # darkmap run lensing --configfile config/peel2019.yaml
 # Peel et al. (2019) from the authors' reduced cubes, with their training and their 100 repeats.
 name: peel2019
+cluster: {gpus: 1, environment: gpu}
 lensing:
   maps: {download: peel2019}
   repeats: 100

@@ -20,6 +20,7 @@ local:
     diffH0: {like: fiducial, h: 0.6777}
     paper:
       recipe: paper
+      h: 0.7
       network: {width: 2, depth: 2}
       training: {epochs: 2, steps_per_epoch: 4, batch_size: 2, schedule: triangular}
 multifield:

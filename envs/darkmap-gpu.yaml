@@ -1,7 +1,7 @@
 # Derived from requirements.lock by lock.sh.
-channels: [conda-forge]
+channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11.13
+  - python=3.14
   - pip
   - pip:
       - absl-py==2.5.1
@@ -12,7 +12,7 @@ dependencies:
       - astropy-iers-data==0.2026.12.28.0.32.20
       - astunparse==1.6.3
       - attrs==26.2.0
-      - camb==2.0.5
+      - camb==2.1.0
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - click==8.5.1
@@ -20,7 +20,7 @@ dependencies:
       - conda-inject==1.3.2
       - configargparse==1.10.2
       - connection-pool==0.0.3
-      - contourpy==1.3.3
+      - contourpy==1.4.0
       - cycler==0.12.1
       - docutils==0.22.4
       - dpath==2.2.0
@@ -29,11 +29,11 @@ dependencies:
       - fonttools==4.69.1
       - gast==0.7.0
       - gitdb==4.0.12
-      - gitpython==3.2.1
+      - gitpython==3.3.1
       - google-pasta==0.2.0
       - greenlet==3.5.6
       - grpcio==1.86.1
-      - h5py==3.14.0
+      - h5py==3.15.1
       - hdf5plugin==7.1.0
       - healpy==1.20.1
       - humanfriendly==10.1
@@ -59,7 +59,7 @@ dependencies:
       - narwhals==2.31.0
       - nbformat==5.11.1
       - numba==0.68.1
-      - numpy==2.4.6
+      - numpy==2.5.5
       - nvidia-cublas-cu12==12.9.3.13
       - nvidia-cuda-cccl-cu12==12.9.27
       - nvidia-cuda-cupti-cu12==12.9.79
@@ -79,7 +79,7 @@ dependencies:
       - optuna==5.1.0
       - packaging==25.0
       - pandas==3.1.2
-      - pillow==13.0.0
+      - pillow==13.1.0
       - platformdirs==4.16.0
       - plotly==7.3.0
       - protobuf==7.37.1
@@ -95,8 +95,8 @@ dependencies:
       - referencing==0.37.0
       - requests==2.34.2
       - rich==15.0.0
-      - rpds-py==2026.9.1
-      - scipy==1.17.1
+      - rpds-py==2026.12.2
+      - scipy==1.18.1
       - six==1.17.0
       - smart-open==7.7.1
       - smmap==5.0.3

@@ -73,6 +73,7 @@ else:
             CONDA
         params:
             settings=catalog_sources()[0] | catalog_cuts() | SETTINGS.plain("columns"),
+            content=catalog_content,
             code=code("catalog"),
         script:
             "../workflow/scripts/catalog.py"

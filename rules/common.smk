@@ -1,9 +1,13 @@
 # Paths and look-ups that several stages share.
 
-from darkmap.code_digest import code_digest
+import shutil
+
 from darkmap.config import BoxOnDisk, PublicBox
+from darkmap.io.layouts import output_files, table_files
 from darkmap.io.settings import CATALOG_FILES, CATALOG_TITLES
 from darkmap.local import plan
+from darkmap.runs.code_digest import code_digest
+from darkmap.runs.contents import altered, content
 from darkmap.settings import NAME_PATTERN
 from darkmap.simulate.settings import Universe
 
@@ -14,7 +18,7 @@ MOCK = SETTINGS.catalog == "mock"
 MAPPED = plan.mapped_models(LOCAL)
 TESTS = plan.tests(LOCAL)
 
-RUN = f"results/{SETTINGS.name}"
+RUN = str(SETTINGS.folder)
 OUT = f"{RUN}/local"
 LOGS = f"{RUN}/logs"
 TIMINGS = f"{RUN}/benchmarks"
@@ -34,7 +38,12 @@ SAME_CUBES = {
 }
 SAME_CUBES |= BASELINES
 TABLES = {}  # the caption of each table, by analysis, as the rules declare them
-CONDA = str(ROOT / "envs" / ("darkmap-gpu.yaml" if SETTINGS.cluster.environment == "gpu" else "darkmap.yaml"))
+
+CLUSTER = SETTINGS.cluster
+ON_CLUSTER = workflow.remote_exec or workflow.resource_settings.nodes is not None
+HAS_GPU = bool(CLUSTER.gpus and (ON_CLUSTER or shutil.which("nvidia-smi")))
+WITH_CUDA = HAS_GPU if CLUSTER.environment == "auto" else CLUSTER.environment == "gpu"
+CONDA = str(ROOT / "envs" / ("darkmap-gpu.yaml" if WITH_CUDA else "darkmap.yaml"))
 
 
 wildcard_constraints:
@@ -78,8 +87,18 @@ def box_files(wildcards):
 
 
 def box_inputs(wildcards):
-    box = SETTINGS.simulations[wildcards.simulation]
-    return receipt(box.download) if isinstance(box, PublicBox) else list(box_files(wildcards).values())
+    """Return what to wait for. A user's files count by their content alone, so their dates are ignored."""
+    box, paths = SETTINGS.simulations[wildcards.simulation], list(box_files(wildcards).values())
+    if isinstance(box, PublicBox):
+        return receipt(box.download)
+    return ancient(paths) if isinstance(box, BoxOnDisk) else paths
+
+
+def box_content(wildcards):
+    box, paths = SETTINGS.simulations[wildcards.simulation], box_files(wildcards).values()
+    if isinstance(box, PublicBox):
+        return altered(receipt(box.download), paths)
+    return [content(output_files(Path(path))) for path in paths if isinstance(box, BoxOnDisk)]
 
 
 def catalog_sources():
@@ -89,7 +108,18 @@ def catalog_sources():
     if set(given.values()) & set(CATALOG_FILES):
         titles = (CATALOG_TITLES.get(name, Path(name).name) for name in given.values())
         settings["label"] = " with ".join(dict.fromkeys(titles))
-    return settings, [receipt(name) if name in CATALOG_FILES else name for name in given.values()]
+    return settings, [receipt(name) if name in CATALOG_FILES else ancient(name) for name in given.values()]
+
+
+def catalog_content(wildcards):
+    return [
+        (
+            altered(receipt(name), [SETTINGS.path_of(name)])
+            if name in CATALOG_FILES
+            else content(table_files(Path(name)))
+        )
+        for name in SETTINGS.tables.values()
+    ]
 
 
 def catalog_cuts():

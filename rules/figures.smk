@@ -98,6 +98,7 @@ rule figure6:
     """Draw supergalactic slices through the map."""
     input:
         prediction=map_of("fiducial", "prediction.h5"),
+        density=map_of("fiducial", "density.fits"),
         flow=map_of("fiducial", "flow.fits"),
         truth=TRUTH,
     output:

@@ -41,9 +41,9 @@ rule sample:
         CONDA
     threads: SHARED_THREADS
     resources:
+        **gpu_resources(),
         mem_mb=SAMPLING[0],
         runtime=SAMPLING[1],
-        gpu=ANY_GPU,
     params:
         h=FIDUCIAL.h,
         samples=LOCAL.samples,
@@ -69,9 +69,9 @@ rule realize:
         CONDA
     threads: SHARED_THREADS
     resources:
+        **gpu_resources(),
         mem_mb=REALIZE[0],
         runtime=REALIZE[1],
-        gpu=ANY_GPU,
     params:
         h=FIDUCIAL.h,
         first=lambda w: realization_edge(w.job),

@@ -1,14 +1,11 @@
 # What each costly rule asks of a cluster. The estimates themselves are in darkmap.local.costs.
 
 import json
-import shutil
 
 from darkmap.learn.settings import shared_by
 from darkmap.local import costs
 
-CLUSTER = SETTINGS.cluster
 ANY_GPU = min(CLUSTER.gpus, 1)
-ON_CLUSTER = workflow.remote_exec or workflow.resource_settings.nodes is not None
 # On a laptop, two jobs side by side use the cores better than one after the other.
 LAPTOP_CORES = None if ON_CLUSTER else workflow.resource_settings.cores
 SHARED_THREADS = max(min(LAPTOP_CORES // 2, 8), 1) if LAPTOP_CORES else 8
@@ -29,6 +26,19 @@ def asks(estimate):
     return scaled(0, 10**9), scaled(1, CLUSTER.longest_job)
 
 
+def gpu_resources(count=1):
+    """Return the resources of a rule that runs on `count` GPUs, which may be a function of the wildcards."""
+    if not CLUSTER.gpus:
+        return {}
+    number = count if callable(count) else lambda wildcards: count
+    asked = (
+        {"gres": lambda wildcards: f"{CLUSTER.gres}:{number(wildcards)}"}
+        if CLUSTER.gres and ON_CLUSTER
+        else {"gpu": count}
+    )
+    return asked | ({"slurm_partition": CLUSTER.gpu_partition} if CLUSTER.gpu_partition else {})
+
+
 def manifest(input):
     return json.loads(Path(input.manifest).read_text())
 
@@ -46,6 +56,7 @@ GRID_PART = asks(
 GRID = asks(lambda w, input: costs.reduction(manifest(input), float(w.voxel), len(input.parts)))
 GALAXIES = asks(lambda w, input: costs.extraction(manifest(input)))
 TRAIN = asks(lambda w, input: costs.training(MODELS[w.model], training_gpus(MODELS[w.model]), input.size_mb))
+FINISHING = asks(lambda w, input: costs.finishing(MODELS[w.model], ANY_GPU, input.size_mb))
 RANGE_TEST = asks(
     lambda w, input: costs.training(FIDUCIAL, training_gpus(FIDUCIAL), input.size_mb, LOCAL.range_test_steps)
 )

@@ -38,6 +38,7 @@ rule inspect:
         CONDA
     params:
         settings=lambda w: box_files(w) | SETTINGS.simulations[w.simulation].plain("length_unit", "label"),
+        content=box_content,
         code=code("inspect_box"),
     script:
         "../workflow/scripts/inspect_box.py"

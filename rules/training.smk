@@ -8,19 +8,21 @@ rule train:
         validation=lambda w: split_files(w.model, "validation"),
         survey=lambda w: survey_of(w.model),
     output:
-        output=directory(f"{OUT}/models/{{model}}"),
+        output=directory(f"{OUT}/training/{{model}}"),
     log:
         f"{LOGS}/train/{{model}}.log",
     benchmark:
         f"{TIMINGS}/train/{{model}}.tsv"
+    wildcard_constraints:
+        model=THIS_RUN.unless_kept(f"{OUT}/training") + NAME_PATTERN,
     priority: 10
     conda:
         CONDA
     threads: SHARED_THREADS
     resources:
+        **gpu_resources(of_model(training_gpus)),
         mem_mb=TRAIN[0],
         runtime=TRAIN[1],
-        gpu=of_model(training_gpus),
         nodes=1,
     params:
         method=of_model(lambda model: model.method()),
@@ -28,6 +30,37 @@ rule train:
         code=code("train"),
     script:
         "../workflow/scripts/train.py"
+
+
+rule calibrate:
+    """Make a model of a training: choose its checkpoint, calibrate its intervals and write its card."""
+    input:
+        training=f"{OUT}/training/{{model}}",
+        train=lambda w: split_files(w.model, "train"),
+        validation=lambda w: split_files(w.model, "validation"),
+        survey=lambda w: survey_of(w.model),
+    output:
+        output=directory(f"{OUT}/models/{{model}}"),
+    log:
+        f"{LOGS}/calibrate/{{model}}.log",
+    benchmark:
+        f"{TIMINGS}/calibrate/{{model}}.tsv"
+    wildcard_constraints:
+        model=THIS_RUN.unless_kept(f"{OUT}/models") + NAME_PATTERN,
+    priority: 10
+    conda:
+        CONDA
+    threads: SHARED_THREADS
+    resources:
+        **gpu_resources(),
+        mem_mb=FINISHING[0],
+        runtime=FINISHING[1],
+    params:
+        method=of_model(lambda model: model.method()),
+        h=of_model(lambda model: model.h),
+        code=code("calibrate"),
+    script:
+        "../workflow/scripts/calibrate.py"
 
 
 rule range_test:
@@ -43,9 +76,9 @@ rule range_test:
         CONDA
     threads: SHARED_THREADS
     resources:
+        **gpu_resources(training_gpus(FIDUCIAL)),
         mem_mb=RANGE_TEST[0],
         runtime=RANGE_TEST[1],
-        gpu=training_gpus(FIDUCIAL),
         nodes=1,
     params:
         method=FIDUCIAL.method(),
@@ -75,9 +108,9 @@ rule score:
         CONDA
     threads: SHARED_THREADS
     resources:
+        **gpu_resources(),
         mem_mb=SCORING[0],
         runtime=SCORING[1],
-        gpu=ANY_GPU,
     params:
         drop_flagged=of_model(lambda model: model.targets.drop_flagged, "test"),
         code=code("score"),

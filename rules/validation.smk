@@ -39,9 +39,9 @@ rule nulls:
         CONDA
     threads: SHARED_THREADS
     resources:
+        **gpu_resources(),
         mem_mb=NULL_TESTS[0],
         runtime=NULL_TESTS[1],
-        gpu=ANY_GPU,
     params:
         code=code("nulls"),
     script:

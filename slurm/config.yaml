@@ -7,17 +7,9 @@ keep-going: true
 # A retry asks for more, and a training that met its time limit resumes.
 retries: 5
 
-# Site settings. Uncomment what your cluster needs.
+# Site settings. Uncomment what your cluster needs. The settings cluster.gpu_partition and
+# cluster.gres, in the run's config, route every job that uses a GPU.
 # default-resources:
 #   slurm_account: my-project
 #   slurm_partition: cpu
-# set-resources:
-#   train: {slurm_partition: gpu}
-#   range_test: {slurm_partition: gpu}
-#   score: {slurm_partition: gpu}
-#   realize: {slurm_partition: gpu}
-#   multifield_train: {slurm_partition: gpu}
-#   multifield_trial: {slurm_partition: gpu}
-#   multifield_score: {slurm_partition: gpu}
-#   lensing_train: {slurm_partition: gpu}
 # slurm-status-command: squeue  # where Slurm keeps no accounts

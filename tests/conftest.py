@@ -1,4 +1,5 @@
 import os
+import tarfile
 from pathlib import Path
 
 import h5py
@@ -22,7 +23,7 @@ def pytest_collection_modifyitems(items):
     """Keep each file in one process, and with it all that share the costly smoke run."""
     items.sort(key=lambda item: item.path.name == "test_slurm.py")  # last, when it has the cores to itself
     for item in items:
-        shares = item.path.name in ("test_smoke.py", "test_slurm.py", "test_manual.py")
+        shares = item.path.name in ("test_smoke.py", "test_slurm.py", "test_manual.py", "test_safeguards.py")
         item.add_marker(pytest.mark.xdist_group("smoke" if shares else item.path.stem))
 
 
@@ -42,6 +43,14 @@ def cf3(real_data):
 @pytest.fixture(scope="session")
 def kt2017(real_data):
     return real_data / "catalogs/kt2017/table3.dat.gz"
+
+
+@pytest.fixture(scope="session")
+def stored(tmp_path_factory):
+    """What the release of format 1 wrote."""
+    with tarfile.open(Path(__file__).parent / "formats/format-1.tar.xz") as packed:
+        packed.extractall(folder := tmp_path_factory.mktemp("stored"), filter="data")
+    return folder
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import numpy as np
 
 from darkmap.fields.cubes import voxel_positions
 from darkmap.io.store import write_arrays, write_rows
+from darkmap.local.map_folder import MAP_FILES
 from darkmap.local.products import write_products
 from darkmap.local.settings import Sky
 
@@ -14,7 +15,6 @@ KINDS = (
     "spheres",
     "dense_spheres",
     "sky_pixels",
-    "velocities",
     "decay_pixels",
     "annihilation_pixels",
 )
@@ -30,14 +30,19 @@ def write_map(folder, provenance, extra=0):
         np.float32(2 + voxel_positions(32, 40) @ GRADIENT + extra),
         np.float32(voxel_positions(16, 40) @ SHEAR),
     )
-    values = {"density": density, "log_density": np.log10(density), "flow": flow, "position": np.ones((2, 3))}
+    # The network's own means are off, as a real one's are.
+    values = {
+        "density": density / 3,
+        "log_density": np.log10(density),
+        "flow": -flow,
+        "position": np.ones((2, 3)),
+    }
+    values |= {"simulation_h": 0.68, "floor": 0.03}
     values |= {"side": 40, "h": 0.75, "omega_m": 0.3, "latitude": 10, "conserves_mass": True}
     values["checks"] = json.dumps({"mismatches": [], "coverage": COVERAGE})
     write_arrays(folder / "prediction.h5", values, provenance)
     rows = ({"density": density * factor, "flow": flow * factor} for factor in FACTORS)
     write_rows(folder / "samples.h5", rows, len(FACTORS), provenance)
-    names = {"density": "density.fits", "flow": "flow.fits", "columns": "sky.fits", "summary": "summary.json"}
-    names |= {"integrals": "integrals.fits", "samples": "samples.h5", "prediction": "prediction.h5"}
     sky = Sky(nside=16)
-    write_products(sky=sky, provenance=provenance, **{key: folder / name for key, name in names.items()})
+    write_products(sky=sky, provenance=provenance, **{key: folder / name for key, name in MAP_FILES.items()})
     return folder

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from astropy.table import Table
 from click.testing import CliRunner
 
 from darkmap.cli import main
+from darkmap.cli.workflow import ROOT
 
 
 def darkmap(*args):
@@ -45,3 +47,26 @@ def test_catalog_writes_every_row_and_prints_the_cuts(cf3, tmp_path):
     table = Table.read(tmp_path / "cf3.ecsv")
     assert table.colnames == ["pgc", "glon", "glat", "dm", "e_dm", "v_gsr", "b_mag"]
     assert (len(table), table["b_mag"].count()) == (17_647, 2920)
+
+
+@pytest.mark.parametrize(
+    ("args", "variable", "options"),
+    [
+        (["figure6", "--config", "name=a"], "", ["--cores=all"]),
+        (["-nc4"], "", []),
+        (["--profile", "slurm"], "", [f"--profile={ROOT / 'slurm'}"]),
+        (["--profile=slurm"], "", [f"--profile={ROOT / 'slurm'}"]),
+        ([], "slurm", [f"--profile={ROOT / 'slurm'}"]),
+        ([], "site", ["--profile=site"]),
+        (["--profile", "none"], "slurm", ["--profile=none", "--cores=all"]),
+    ],
+)
+def test_a_profile_is_found_however_it_is_named_and_is_not_capped(
+    monkeypatch, tmp_path, args, variable, options
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", variable)
+    monkeypatch.setattr(os, "execv", lambda _, command: launched.extend(command))
+    launched = []
+    darkmap("run", *args)
+    assert [word for word in launched if word.startswith(("--profile", "--cores"))] == options

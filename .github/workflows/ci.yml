@@ -12,10 +12,19 @@ jobs:
   test:
     runs-on: ubuntu-latest
     # As root in Debian, .ci/run installs Slurm and Chromium for their tests.
-    container: python:3.11-bookworm
+    container: python:3.14-bookworm
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: .ci/run
+
+  conda:
+    runs-on: ubuntu-latest # which has conda
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: .ci/conda

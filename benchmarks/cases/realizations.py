@@ -15,7 +15,7 @@ COUNT = 1000
 
 def prepare(folder, variant):
     from darkmap.io.provenance import checksum
-    from darkmap.io.store import write_document
+    from darkmap.local.card import write_card
     from darkmap.local.channels import Channels
     from darkmap.local.model import TrainedModel
     from darkmap.local.networks import build_network
@@ -23,12 +23,12 @@ def prepare(folder, variant):
     from darkmap.settings import merge
 
     model = TrainedModel(quickstart(folder) / LOCAL / "models/fiducial")
-    method = Method(**merge(model.card["settings"], {"cube": {"cells": shells.CELLS}}))
+    method = Method(**merge(model.method.plain(), {"cube": {"cells": shells.CELLS}}))
     network = build_network(method, Channels(method, model.survey).shapes)
     network.set_weights(model.network.get_weights())
     network.save(folder / "model.keras")
-    changes = {"settings": method.plain(), "checksum": checksum(folder / "model.keras")}
-    write_document(folder / "card.json", model.card.values | changes, model.card.provenance)
+    changes = {"settings": method, "checksum": checksum(folder / "model.keras")}
+    write_card(folder, model.card.model_copy(update=changes), model.provenance)
 
 
 def ours(folder, variant):

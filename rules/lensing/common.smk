@@ -1,6 +1,6 @@
 # Paths and look-ups of the lensing analysis.
 
-from darkmap.io.settings import CONE_FILES, CUBE_FOLDERS
+from darkmap.io.settings import CONE_FILES, CUBE_FILES, CUBE_FOLDERS
 from darkmap.lensing import patterns
 from darkmap.lensing.settings import PEAK_COUNTS, BuiltInMaps, MapFiles, PublishedCubes
 from darkmap.simulate.settings import Cones
@@ -39,6 +39,19 @@ def reduced_maps(noise):
     return expand(REDUCED, noise=noise, job=range(LENSING.reduce_jobs))
 
 
+def kappa_content(wildcards):
+    if not isinstance(KAPPA, MapFiles):
+        return []
+    return [content(patterns.files(KAPPA.files)), content(filter(None, [KAPPA.mask]))]
+
+
+def cube_content(noise):
+    if not FROM_CUBES:
+        return []
+    receipt = Path(*reduced_maps(noise))
+    return altered(receipt, map(receipt.with_name, CUBE_FILES.values()))
+
+
 def repeat_jobs():
     return min(LENSING.repeat_jobs, LENSING.repeats)
 
@@ -51,5 +64,9 @@ def lensing_scores(*names):
     return expand(LENSING_SCORES, classifier=names, noise=LEVELS)
 
 
-def uses_network(wildcards):
-    return CLASSIFIERS[wildcards.classifier].architecture == "paper"
+def classifiers(*, networks):
+    """Return a pattern of the classifiers that are networks, or of the others."""
+    names = (
+        re.escape(name) for name, one in CLASSIFIERS.items() if (one.architecture == "paper") == networks
+    )
+    return f"{THIS_RUN.unless_kept(f'{LENS}/repeats', 2)}(?:{'|'.join(names) or '(?!)'})"

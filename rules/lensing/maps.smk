@@ -50,7 +50,7 @@ if isinstance(KAPPA, BuiltInMaps):
 rule lensing_list:
     """Find the maps, and check that they are whole and alike."""
     input:
-        getattr(KAPPA, "mask", None) or [],
+        ancient(getattr(KAPPA, "mask", None) or []),
         folders=(
             expand(CONE_SHARE, model=KAPPA.models, job=range(KAPPA.jobs))
             if isinstance(KAPPA, BuiltInMaps)
@@ -67,10 +67,8 @@ rule lensing_list:
         runtime=MAP_LISTING[1],
     params:
         maps=lambda w: map_files(),
-        code=lambda w: [
-            code("lensing/list"),
-            isinstance(KAPPA, MapFiles) and patterns.fingerprint(KAPPA.files),
-        ],
+        content=kappa_content,
+        code=code("lensing/list"),
     script:
         "../../workflow/scripts/lensing/list.py"
 
@@ -114,6 +112,7 @@ rule lensing_example:
     conda:
         CONDA
     params:
+        content=lambda w: cube_content(next(iter(LEVELS))),
         code=code("lensing/example"),
     script:
         "../../workflow/scripts/lensing/example.py"

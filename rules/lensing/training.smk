@@ -8,8 +8,8 @@ REPEATING = asks(
 PEAK_COUNTING = asks(lambda w, input: (1000 + input.size_mb, 20))
 
 
-rule lensing_train:
-    """Train a classifier on a share of the splits. A rerun resumes it."""
+rule lensing_fit:
+    """Fit a classifier on a share of the splits. A rerun resumes it."""
     input:
         reduced=lambda w: reduced_maps(w.noise),
     output:
@@ -18,6 +18,8 @@ rule lensing_train:
         f"{LOGS}/lensing/train/{{classifier}}_noise{{noise}}_{{job}}.log",
     benchmark:
         f"{TIMINGS}/lensing/train/{{classifier}}_noise{{noise}}_{{job}}.tsv"
+    wildcard_constraints:
+        classifier=classifiers(networks=False),
     priority: 10
     conda:
         CONDA
@@ -25,15 +27,24 @@ rule lensing_train:
     resources:
         mem_mb=REPEATING[0],
         runtime=REPEATING[1],
-        gpu=lambda w: ANY_GPU * uses_network(w),
     params:
         method=lambda w: CLASSIFIERS[w.classifier].method(),
         test=LENSING.test,
         seed=SETTINGS.seed,
         repeats=repeat_range,
+        content=lambda w: cube_content(w.noise),
         code=code("lensing/train"),
     script:
         "../../workflow/scripts/lensing/train.py"
+
+
+use rule lensing_fit as lensing_train with:
+    wildcard_constraints:
+        classifier=classifiers(networks=True),
+    resources:
+        **gpu_resources(),
+        mem_mb=REPEATING[0],
+        runtime=REPEATING[1],
 
 
 rule lensing_score:
@@ -70,6 +81,7 @@ rule lensing_peak_counts:
     params:
         threshold=LENSING.peak_threshold,
         seed=SETTINGS.seed,
+        content=lambda w: cube_content(w.noise),
         code=code("lensing/peak_counts"),
     script:
         "../../workflow/scripts/lensing/peak_counts.py"

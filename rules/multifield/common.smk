@@ -2,6 +2,7 @@
 
 import re
 
+from darkmap.io.layouts import DESCRIPTION, suite_snapshots
 from darkmap.io.settings import cmd_labels, cmd_maps
 from darkmap.multifield.settings import BuiltInSuite, Layout, MapSuite, Projected, PublicSuite
 from darkmap.simulate.settings import Hypercube
@@ -43,7 +44,7 @@ def suite_labels(name):
     return (
         f"{SUITE}/CosmoAstroSeed.txt".format(suite=name)
         if isinstance(suite, BuiltInSuite)
-        else str(suite.labels)
+        else ancient(str(suite.labels))
     )
 
 
@@ -51,6 +52,13 @@ def snapshot_folder(wildcards):
     """Return a job's snapshots. A user's folder is no input, since it may hold terabytes of other outputs."""
     suite = SUITES[wildcards.suite]
     return SNAPSHOT_SHARE.format(**wildcards) if isinstance(suite, BuiltInSuite) else str(suite.snapshots)
+
+
+def snapshot_content(wildcards):
+    suite = SUITES[wildcards.suite]
+    if isinstance(suite, BuiltInSuite):
+        return []
+    return [content([suite.labels]), content(suite_snapshots(suite.snapshots, suite.set))]
 
 
 def map_source(name):
@@ -78,21 +86,40 @@ def map_source(name):
     }
 
 
+def given_maps(name, fields):
+    """Return the labels and the maps of a suite that darkmap does not make."""
+    source = map_source(name)
+    maps = (cmd_maps(field, source["name"], source["set"]) for field in fields)
+    return [source["labels"], *(f"{source['folder']}/{file}" for file in maps)]
+
+
 def map_inputs(name, fields):
     """Return what must exist before those maps can be read."""
-    suite, source = SUITES[name], map_source(name)
-    if isinstance(suite, Projected):
-        return [source["folder"]]
-    files = [
-        source["labels"],
-        *(f"{source['folder']}/{cmd_maps(field, source['name'], suite.set)}" for field in fields),
-    ]
-    return [f"{file}.receipt.json" for file in files] if isinstance(suite, PublicSuite) else files
+    if isinstance(SUITES[name], Projected):
+        return [map_source(name)["folder"]]
+    files = given_maps(name, fields)
+    return (
+        [f"{file}.receipt.json" for file in files]
+        if isinstance(SUITES[name], PublicSuite)
+        else ancient(files)
+    )
+
+
+def map_content(name, fields):
+    if isinstance(SUITES[name], MapSuite):
+        return [content([file]) for file in (*given_maps(name, fields), SUITES[name].maps / DESCRIPTION)]
+    downloads = given_maps(name, fields) if isinstance(SUITES[name], PublicSuite) else []
+    return [altered(f"{file}.receipt.json", [file]) for file in downloads]
 
 
 def training_maps(wildcards):
     model = ESTIMATORS[wildcards.model]
     return map_inputs(model.suite, model.fields)
+
+
+def training_content(wildcards):
+    model = ESTIMATORS[wildcards.model]
+    return map_content(model.suite, model.fields)
 
 
 def trials_of(model, count):
@@ -109,7 +136,7 @@ def earlier_trials(wildcards):
 def estimators(*, searched):
     """Return a pattern of the models that have a search, or that have none."""
     names = (re.escape(name) for name, model in ESTIMATORS.items() if bool(model.search.trials) == searched)
-    return "|".join(names) or "(?!)"
+    return f"{THIS_RUN.unless_kept(f'{MULTI}/models')}(?:{'|'.join(names) or '(?!)'})"
 
 
 def estimates(tests):

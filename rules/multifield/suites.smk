@@ -88,6 +88,7 @@ rule multifield_map_part:
         snapshots=snapshot_folder,
         settings=of_suite(lambda suite: suite.plain("pixels", "jobs") | {"subset": suite.set}),
         job="{job}",
+        content=snapshot_content,
         code=code("multifield/map_part"),
     script:
         "../../workflow/scripts/multifield/map_part.py"
@@ -131,6 +132,7 @@ rule multifield_examples:
     params:
         source=lambda w: map_source(w.suite),
         fields=lambda w: MULTIFIELD.used_fields()[w.suite],
+        content=lambda w: map_content(w.suite, MULTIFIELD.used_fields()[w.suite]),
         code=code("multifield/examples"),
     script:
         "../../workflow/scripts/multifield/examples.py"

@@ -26,13 +26,14 @@ rule multifield_train:
         CONDA
     threads: SHARED_THREADS
     resources:
+        **gpu_resources(),
         mem_mb=MAP_TRAINING[0],
         runtime=MAP_TRAINING[1],
-        gpu=ANY_GPU,
     params:
         source=of_estimator(lambda model: map_source(model.suite)),
         method=of_estimator(lambda model: model.method()),
         seed=SETTINGS.seed,
+        content=training_content,
         code=code("multifield/train"),
     script:
         "../../workflow/scripts/multifield/train.py"
@@ -49,19 +50,22 @@ rule multifield_trial:
         f"{LOGS}/multifield/trials/{{model}}_{{trial}}.log",
     benchmark:
         f"{TIMINGS}/multifield/trials/{{model}}_{{trial}}.tsv"
+    wildcard_constraints:
+        model=THIS_RUN.unless_kept(f"{MULTI}/trials", 2) + NAME_PATTERN,
     conda:
         CONDA
     threads: SHARED_THREADS
     resources:
+        **gpu_resources(),
         mem_mb=MAP_TRAINING[0],
         runtime=MAP_TRAINING[1],
-        gpu=ANY_GPU,
     params:
         source=of_estimator(lambda model: map_source(model.suite)),
         method=of_estimator(lambda model: model.method()),
         seed=SETTINGS.seed,
         search=of_estimator(lambda model: model.search.plain("random_trials", "widths")),
         trial="{trial}",
+        content=training_content,
         code=code("multifield/trial"),
     script:
         "../../workflow/scripts/multifield/trial.py"
@@ -101,12 +105,13 @@ rule multifield_score:
         CONDA
     threads: SHARED_THREADS
     resources:
+        **gpu_resources(),
         mem_mb=MAP_SCORING[0],
         runtime=MAP_SCORING[1],
-        gpu=ANY_GPU,
     params:
         source=lambda w: map_source(w.suite),
         own=lambda w: ESTIMATORS[w.model].suite == w.suite,
+        content=lambda w: map_content(w.suite, ESTIMATORS[w.model].fields),
         code=code("multifield/score"),
     script:
         "../../workflow/scripts/multifield/score.py"
@@ -131,6 +136,7 @@ rule multifield_baselines:
         source=of_estimator(lambda model: map_source(model.suite)),
         settings=of_estimator(lambda model: model.plain("fields", "relative")),
         seed=SETTINGS.seed,
+        content=training_content,
         code=code("multifield/baselines"),
     script:
         "../../workflow/scripts/multifield/baselines.py"

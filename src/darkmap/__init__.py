@@ -1,3 +1,3 @@
 """Maps of the dark matter around the Milky Way, from simulations and galaxy catalogues."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

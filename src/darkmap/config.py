@@ -50,8 +50,12 @@ class Cluster(Settings):
     """The most that one training asks for. With 0, no job asks for one."""
     longest_job: int = Field(1440, ge=1)
     """In minutes. A training that needs longer resumes in a further job."""
-    environment: Literal["cpu", "gpu"] = "cpu"
-    """The conda environment, under --sdm conda."""
+    gpu_partition: str | None = Field(None, pattern=r"^[\w.,-]+$")
+    """Of every job that asks for a GPU."""
+    gres: str | None = Field(None, pattern=r"^\w+(:[A-Za-z][\w.]*)?$")
+    """Such as gpu or gpu:a100, where the site wants --gres in place of --gpus."""
+    environment: Literal["auto", "cpu", "gpu"] = "auto"
+    """The conda environment, under --sdm conda. `auto` is gpu wherever jobs are given one."""
 
 
 class Config(Settings):
@@ -74,6 +78,10 @@ class Config(Settings):
     """The folder of downloaded files, which runs share."""
     archived: bool = False
     """Set in an archive, where only figures and tables can be made."""
+    replace: bool = Field(False, exclude=True)
+    """Allow another catalogue or simulation under a name that has results."""
+    retrain: bool | None = Field(None, exclude=True)
+    """After darkmap has changed, whether to train finished models again where that is due. Unset, the run asks."""
     cluster: Cluster = Cluster()
     simulations: dict[Name, Simulation] = Field(
         {
@@ -85,6 +93,11 @@ class Config(Settings):
     local: Local = Field(default_factory=lambda: Local.model_validate({}))
     multifield: Multifield = Field(default_factory=lambda: Multifield.model_validate({}))
     lensing: Lensing = Field(default_factory=lambda: Lensing.model_validate({}))
+
+    @property
+    def folder(self) -> Path:
+        """Where the run writes."""
+        return Path("results", self.name)
 
     @property
     def tables(self) -> dict[str, str]:

@@ -13,6 +13,7 @@ from pydantic import validate_call
 from darkmap.errors import InputError
 from darkmap.io.provenance import record
 from darkmap.memory import require_memory
+from darkmap.runs import locks
 
 log = logging.getLogger("darkmap")
 
@@ -21,9 +22,11 @@ def run_job(stage: Callable[..., None], job: Any) -> None:
     """Call `stage` with the job's named inputs, outputs and params, converted to its annotations.
 
     The param `settings` may hold several. An input that is an empty list is left at the stage's default.
+    The params `code` and `content` only decide when the job reruns.
     An input without a name is only waited for. A stage that takes `provenance` gets it.
     """
     os.environ["OMP_NUM_THREADS"] = str(job.threads)
+    locks.hold(locks.JOBS)
     terminal, file = logging.StreamHandler(), logging.FileHandler(job.log[0], "w", "utf-8")
     terminal.setFormatter(logging.Formatter(f"[{' '.join([job.rule, *job.wildcards])}] %(message)s"))
     file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
@@ -33,7 +36,7 @@ def run_job(stage: Callable[..., None], job: Any) -> None:
     accepted = inspect.signature(stage).parameters
     settings = dict(job.params.items())
     settings |= settings.pop("settings", {})
-    arguments = {name: value for name, value in settings.items() if name != "code"}
+    arguments = {name: value for name, value in settings.items() if name not in ("code", "content")}
     for name, value in (*job.input.items(), *job.output.items()):
         if value or accepted[name].default is inspect.Parameter.empty:
             arguments[name] = str(value) if isinstance(value, str) else list(value)

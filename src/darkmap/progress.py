@@ -14,7 +14,7 @@ LOG_INTERVAL = 15.0  # seconds
 log = logging.getLogger(__name__)
 
 
-def progress(items: Iterable[Item], label: str, total: int, *, done: int = 0) -> Iterator[Item]:
+def progress[Item](items: Iterable[Item], label: str, total: int, *, done: int = 0) -> Iterator[Item]:
     """Yield the items, of which `done` out of `total` were finished earlier."""
     if sys.stderr.isatty():
         yield from tqdm(items, desc=label, total=total, initial=done, leave=False)

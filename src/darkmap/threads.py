@@ -33,10 +33,10 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def each(work: Callable[..., Result], *items: Iterable[object]) -> list[Result]:
+def each[Result](work: Callable[..., Result], *items: Iterable[object]) -> list[Result]:
     """Return ``list(map(work, *items))``, computed on all threads."""
     if thread_count() == 1:
-        return list(map(work, *items))
+        return list(map(work, *items, strict=False))
     pool = ThreadPoolExecutor(thread_count(), initializer=setattr, initargs=(_worker, "alone", True))
     with _serial_blas(), pool:
         return list(pool.map(work, *items))
@@ -71,7 +71,7 @@ def over_items(kernel: Callable[..., None], count: int, *args: object) -> None:
     over_ranges(kernel, [count * part // threads for part in range(threads + 1)], *args)
 
 
-def prefetched(
+def prefetched[Item, Result](
     make: Callable[[Item], Result], items: Iterable[Item], *, workers: int = 1
 ) -> Iterator[Result]:
     """Yield ``make(item)`` in order, while the next few are made in the background."""

@@ -20,5 +20,5 @@ def test_code_in_someone_elses_model_is_not_run(tmp_path, carrier):
             call = {"module": "logging", "class_name": "FileHandler", "config": {"filename": str(trace)}}
             archive.writestr("config.json", json.dumps(call))
     with pytest.raises(InputError, match="no code in it was run"):
-        load_network(tmp_path, {"checksum": checksum(weights)})
+        load_network(tmp_path, checksum(weights))
     assert not trace.exists()

@@ -24,7 +24,7 @@ def mocks(split_files, parent_survey):
 def faults(mocks):
     placer = Placer(mocks.survey, Targets(), 40)
     ranges = mock_ranges(mocks, placer)
-    return lambda seen: " ".join(mismatches(statistics(seen, placer), ranges))
+    return lambda seen: " ".join(mismatches(statistics(seen, placer), ranges, 40, "a model"))
 
 
 def test_fresh_mocks_and_another_hubble_constant_pass(mocks, faults, rng):
@@ -73,3 +73,14 @@ def test_the_cut_off_cf4_is_refused_and_cf3_is_not(real_data, cf3, kt2017):
     whole = Sightings.from_catalog(read_catalog(cf3, redshifts=kt2017), 0.75)
     for rows in (whole.measured, ~whole.measured):
         assert len(empty_sky(whole.direction[rows & np.isfinite(whole.magnitude)], 10)) < 0.05 * 3072
+
+
+@pytest.mark.parametrize("side", [39.97, 39.84, 40.06])
+def test_every_check_holds_where_the_box_is_no_multiple_of_the_voxel(mocks, side):
+    ranges, seen = mock_ranges(mocks, Placer(mocks.survey, Targets(), side)), mocks.fixed(0)
+    found = statistics(seen[np.arange(0, len(seen), 8)], Placer(mocks.survey, Targets(), 40))
+    assert len(ranges) == len(found) == 15
+    assert "galaxies with a distance, within 20" in " ".join(mismatches(found, ranges, 40, "a model"))
+    del ranges["distances_shell_2"]
+    with pytest.raises(InputError, match=r"cannot be checked against a model.*distances_shell_2"):
+        mismatches(found, ranges, 40, "a model")

@@ -10,7 +10,7 @@ from darkmap.local.mocks import Mocks
 from darkmap.local.noise import draw_noise
 from darkmap.local.placement import Placer
 from darkmap.local.settings import Targets
-from darkmap.local.sightings import Sightings
+from darkmap.local.sightings import Sightings, credible_errors
 
 
 def test_a_bulk_flow_and_a_tide_are_recovered_from_radial_velocities(rng):
@@ -82,3 +82,23 @@ def test_the_group_found_at_virgo_is_the_published_one(cf3, kt2017, parent_surve
     virgo = np.bincount(placed.group).argmax()
     assert min(listed[placed.group == virgo].mean(), (placed.group[listed] == virgo).mean()) > 0.7
     assert placed.distance[virgo] / 0.75 == pytest.approx(15.8, abs=1.2)
+
+
+@pytest.mark.parametrize("error", [0, 0.001, 0.02])
+def test_one_tiny_error_does_not_move_virgo(cf3, kt2017, parent_survey, error):
+    table, placer = read_catalog(cf3, redshifts=kt2017), Placer(parent_survey, Targets(), 40)
+
+    def virgo():
+        placed = placer(Sightings.from_catalog(table, 0.75))
+        masses = np.bincount(placed.group, placed.halo_mass)
+        return placed.distance[masses.argmax()], masses.max()
+
+    distance, mass = virgo()
+    table["e_dm"][table["pgc"] == 41260] = error
+    assert virgo() == (pytest.approx(distance, abs=0.15), pytest.approx(mass, rel=0.05))
+
+
+def test_errors_are_kept_where_they_are_usual_or_all_small():
+    for stated in ([0.1, 0.3, 0.5, np.nan], [0.02, 0.02, 0.03], [0.0, 0.0]):
+        np.testing.assert_array_equal(credible_errors(np.array(stated)), stated)
+    np.testing.assert_array_equal(credible_errors(np.array([0, 0.01, 0.4, 0.5])), [0.4, 0.1, 0.4, 0.5])

@@ -1,4 +1,5 @@
 import io
+import shutil
 
 import astropy.units as u
 import healpy
@@ -8,7 +9,9 @@ import pytest
 from astropy.constants import c
 from astropy.coordinates import SkyCoord
 from astropy.cosmology import FlatLambdaCDM
+from astropy.cosmology.units import littleh
 from astropy.io import fits
+from astropy.table import MaskedColumn
 from astropy.wcs import WCS
 from click.testing import CliRunner
 from linear_map import GRADIENT, SHEAR, write_map
@@ -18,6 +21,7 @@ from darkmap.errors import InputError
 from darkmap.fields.cubes import voxel_positions
 from darkmap.io.store import read_document
 from darkmap.local.masses import weigh_groups
+from darkmap.local.places import equatorial_positions, galactic_positions
 from darkmap.local.query import Map
 
 COSMOLOGY = FlatLambdaCDM(75, 0.3)
@@ -45,9 +49,30 @@ def test_fields_and_their_intervals_at_any_position(maps, rng):
         np.testing.assert_allclose(found[f"density{column}"], factor * density, rtol=1e-4)
     np.testing.assert_allclose(found[["v_sgx", "v_sgy", "v_sgz"]], velocity, atol=1e-3)
     radial = np.sum(velocity * points, axis=1) / np.linalg.norm(points, axis=1)
-    np.testing.assert_allclose(
-        found["v_radial_upper_68"], np.maximum(0.32 * radial, 1.68 * radial), atol=1e-2
-    )
+    np.testing.assert_allclose(found["v_radial"], radial, atol=1e-2)
+
+
+def test_velocities_have_no_intervals_and_the_reason_is_given(maps):
+    result = query(maps, "--group", "Virgo")
+    columns = pd.read_csv(io.StringIO(result.stdout)).columns
+    assert [name for name in columns if name.startswith("v_")] == ["v_radial", "v_sgx", "v_sgy", "v_sgz"]
+    assert "along one axis only" in result.stderr and "of velocities" not in result.stderr
+    with fits.open(maps / "flow.fits") as hdus:
+        assert not [hdu.name for hdu in hdus if "LOWER" in hdu.name or "UPPER" in hdu.name]
+
+
+def test_every_product_has_the_mean_of_the_samples(maps):
+    found = Map(maps)
+    drawn = found.samples["density"]
+    np.testing.assert_allclose(fits.getdata(maps / "density.fits").T, drawn.mean(axis=0), rtol=1e-5)
+    logs = np.log10(drawn.clip(0.03)).mean(axis=0)
+    np.testing.assert_allclose(fits.getdata(maps / "density.fits", "LOG_DENSITY").T, logs, atol=1e-5)
+    columns = healpy.read_map(maps / "sky.fits", field=None)
+    implied = np.diff([0.7, 4, 8, 12, 16, 20]) @ columns
+    ratio = healpy.read_map(maps / "integrals.fits", hdu="DECAY") / implied
+    np.testing.assert_allclose(ratio, ratio[0], rtol=1e-4)
+    assert columns.mean() == pytest.approx(2, rel=1e-3)
+    assert read_document(maps / "summary.json")["mean_density"] == pytest.approx(2, rel=1e-3)
 
 
 @pytest.mark.parametrize("radius", [2, 7.5])
@@ -61,8 +86,8 @@ def test_the_mass_of_a_sphere_is_its_mean_density_times_its_volume(maps, radius)
 
 def test_the_integrals_have_astropys_units_and_state_their_limits(maps):
     dark, path = (
-        (0.843 * 0.3 * COSMOLOGY.critical_density0 * c**2).to("GeV/cm3"),
-        (19.3 / 0.75 * u.Mpc).to("cm"),
+        (0.843 * 0.3 * FlatLambdaCDM(68, 0.3).critical_density0 * c**2).to("GeV/cm3"),
+        (19.3 / 0.68 * u.Mpc).to("cm"),
     )
     decay, header = healpy.read_map(maps / "integrals.fits", hdu="DECAY", h=True)
     assert decay.mean() == pytest.approx((2 * dark * path).value, rel=1e-3)
@@ -79,7 +104,7 @@ def test_the_integrals_have_astropys_units_and_state_their_limits(maps):
 def test_every_way_to_name_virgo_gives_the_same_row(maps, tmp_path):
     virgo = SkyCoord(102.88, -2.30, 11.82, unit=("deg", "deg", "Mpc"), frame="supergalactic")
     (tmp_path / "mine.csv").write_text(
-        f"My targets\n\nRA;Dec;Distance\n{virgo.icrs.ra.deg};{virgo.icrs.dec.deg};11.82\n"
+        f"My targets\n\nRA;Dec;Distance_Mpch\n{virgo.icrs.ra.deg};{virgo.icrs.dec.deg};11.82\n"
     )
     galactic = (virgo.galactic.l.deg, virgo.galactic.b.deg)
     result = query(
@@ -149,3 +174,54 @@ def test_astropy_and_healpy_find_a_peak_at_virgo_where_m87_is(tmp_path, provenan
         .deg
         < 3
     )
+
+
+@pytest.mark.parametrize(
+    ("title", "value", "options"),
+    [
+        ("distance_mpc", 16, ()),
+        ("Distance_Mpch", 12, ()),
+        ("distance [Mpc]", 16, ()),
+        ("Distance (Mpc/h)", 12, ()),
+        ("distance [kpc]", 16_000, ("--distance-unit", "Mpc/h")),
+        ("distance", 16, ("--distance-unit", "mpc")),
+        ("distance", 12, ("--distance-unit", "Mpc/h")),
+    ],
+)
+def test_a_tables_distance_is_read_in_its_unit(maps, tmp_path, title, value, options):
+    (tmp_path / "mine.csv").write_text(f"glon,glat,{title}\n284,74,{value}\n")
+    result = query(maps, "--table", tmp_path / "mine.csv", *options)
+    assert pd.read_csv(io.StringIO(result.stdout))["distance"].item() == pytest.approx(12)
+
+
+@pytest.mark.parametrize(
+    ("title", "message"),
+    [("distance", "Give --distance-unit Mpc"), ("distance_mpc [Mpc/h]", "must be in mpc")],
+)
+def test_a_distance_of_unclear_unit_is_refused(maps, tmp_path, title, message):
+    (tmp_path / "mine.csv").write_text(f"glon,glat,{title}\n284,74,16.5\n")
+    result = query(maps, "--table", tmp_path / "mine.csv")
+    assert result.exit_code and message in result.output
+
+
+def test_quantities_keep_their_units(maps):
+    found, expected = Map(maps), galactic_positions(284, 74, 12)
+    angles = np.radians([284, 74]) * u.rad
+    for distance in (16 * u.Mpc, 16_000 * u.kpc, 12 * u.Mpc / littleh, MaskedColumn([16.0], unit="Mpc")):
+        np.testing.assert_allclose(galactic_positions(*angles, distance, found.h).ravel(), expected)
+    np.testing.assert_allclose(equatorial_positions(2 * u.hourangle, 5, 3), equatorial_positions(30, 5, 3))
+    np.testing.assert_allclose(found.at(expected / 0.75 * u.Mpc), found.at(expected), rtol=1e-6)
+    np.testing.assert_allclose(found.at([list(expected / 0.75 * u.Mpc)]), found.at(expected), rtol=1e-6)
+    np.testing.assert_allclose(found.mass(expected, 4 * u.Mpc), found.mass(expected, 3))
+    np.testing.assert_allclose(found.sight_line(*angles, 4 * u.Mpc), found.sight_line(284, 74, 3), rtol=1e-5)
+    with pytest.raises(InputError, match="needs the map's h"):
+        galactic_positions(284, 74, 16.5 * u.Mpc)
+    with pytest.raises(InputError, match="no unit of length"):
+        galactic_positions(284, 74, 1200 * u.km / u.s, 0.75)
+
+
+@pytest.mark.parametrize("name", ["samples.h5", "flow.fits", "density.fits"])
+def test_files_of_two_maps_are_not_read_together(maps, tmp_path, provenance, name):
+    write_map(tmp_path, provenance | {"inputs": {"another.csv": "sha256:0"}})
+    shutil.copy(maps / name, tmp_path)
+    assert f"{name} is of another map" in query(tmp_path, "--group", "M81").output

@@ -10,7 +10,7 @@ from scipy.spatial import cKDTree
 from darkmap.cli import main
 from darkmap.errors import InputError
 from darkmap.fields import gas
-from darkmap.io.camels import find_snapshot
+from darkmap.io.layouts import find_snapshot
 from darkmap.io.particles import read_particles
 from darkmap.io.snapshot import open_snapshot
 from darkmap.io.units import read_frame

@@ -66,6 +66,18 @@ class Installed:
             "lensing",
         }
 
+    @contextmanager
+    def edited(self, module, addition):
+        """Append to a module for a while. Its date is restored too, on which the caches of compiled code depend."""
+        path = self.package / module
+        original, state = path.read_text(), path.stat()
+        try:
+            path.write_text(f"{original}\n{addition}\n")
+            yield
+        finally:
+            path.write_text(original)
+            os.utime(path, ns=(state.st_atime_ns, state.st_mtime_ns))
+
     @property
     def results(self):
         return self.folder / "results/smoke/local"

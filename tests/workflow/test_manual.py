@@ -45,12 +45,14 @@ def smoke(run):
 def test_your_own_catalogue(copy, cf3, kt2017):
     shutil.copy(cf3, copy.folder / "galaxies.csv")
     setting = {"catalog": "galaxies.csv", "redshifts": str(kt2017)}
-    assert not copy.pending("--config", *map("=".join, setting.items())) & {
+    assert not copy.pending("--config", "replace=true", *map("=".join, setting.items())) & {
         "simulate",
         "grid_part",
         "subcubes",
     }
-    follow(copy, blocks("tutorials.md", "sh", "Your own catalogue"), smoke(copy) | setting)
+    follow(
+        copy, blocks("tutorials.md", "sh", "Your own catalogue"), smoke(copy) | setting | {"replace": True}
+    )
     metrics = json.loads((copy.results / "metrics.json").read_text())
     maps, trial = metrics["maps"], metrics["validation"]["cross_validation"]["methods"]
     assert set(trial) == {"zero peculiar velocity", "fiducial", "Gaussian process", "paper"}
@@ -84,6 +86,7 @@ def test_a_referee_redraws_every_figure_and_table(copy, tmp_path):
     for path in (*copy.results.glob("tables/*"), *copy.results.glob("figures/*.png")):
         assert (referee.results / path.relative_to(copy.results)).read_bytes() == path.read_bytes(), path
     assert (referee.results / "models/fiducial/model.keras").exists()
+    assert "v_radial" in referee.darkmap("query", referee.results / "maps/fiducial", "--group", "Virgo")
 
 
 @pytest.mark.parametrize("name", ["queries.md", "outputs.md"])

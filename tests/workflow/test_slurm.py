@@ -27,7 +27,10 @@ def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, finished
     monkeypatch.setenv("DARKMAP_ALLOW_CPU", "1")  # the node's GPU is pretend
     log = fresh.folder / "results/smoke/logs/train/fiducial.log"
     with fresh.start(
-        *SITE, "--config", f"local={yaml.safe_dump(LONGER, default_flow_style=True).strip()}"
+        *SITE,
+        "--config",
+        "cluster={gpu_partition: gpu}",
+        f"local={yaml.safe_dump(LONGER, default_flow_style=True).strip()}",
     ) as run:
         while not (log.exists() and "epoch 1:" in log.read_text()):
             assert run.poll() is None, fresh.output()
@@ -43,6 +46,7 @@ def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, finished
     assert (second["NumTasks"], second["NumCPUs"]) == ("1", "2")
     assert int(second["MinMemoryNode"].rstrip("M")) > 1.4 * int(first["MinMemoryNode"].rstrip("M"))
     assert "TresPerJob" not in jobs("grid_part")[0]
+    assert [jobs(rule)[0]["Partition"] for rule in ("grid_part", "sample", "nulls")] == ["cpu", "gpu", "gpu"]
     assert not jobs("figure")
     assert (fresh.results / "figures/slices.png").exists()
     # The same seed gave the same scores in the local run, for the models whose settings are the same.
@@ -52,3 +56,10 @@ def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, finished
     pd.testing.assert_frame_equal(
         here.drop(["fiducial", "noVpec"]), there.drop(["fiducial", "noVpec"]), check_exact=True
     )
+
+
+def test_a_site_that_wants_gres_gets_only_that(copy, monkeypatch):
+    monkeypatch.setenv("DARKMAP_ALLOW_CPU", "1")
+    copy.run("range_test", "--force", *SITE, "--config", "cluster={gpu_partition: gpu, gres: gpu}")
+    job = max(jobs("range_test"), key=lambda job: int(job["JobId"]))
+    assert job["TresPerNode"].endswith("gpu:1") and "TresPerJob" not in job

@@ -5,6 +5,7 @@ import re
 import shutil
 import time
 import zipfile
+from contextlib import ExitStack
 
 import healpy
 import numpy as np
@@ -15,6 +16,7 @@ from astropy.io import fits
 from darkmap.io.catalog import read_catalog
 from darkmap.io.products import read_cubes
 from darkmap.io.store import read_arrays
+from darkmap.local.query import Map
 from darkmap.report.credit import credit
 
 FIGURES = {f"figure{number}" for number in range(1, 10)} | {"accuracy_figure"}
@@ -67,9 +69,13 @@ def test_predict_repeats_the_workflow_whatever_the_realizations_and_their_jobs(f
         np.testing.assert_allclose(one["UPPER_95"].data, two["UPPER_95"].data, rtol=1e-3)
         assert (one["UPPER_95"].data > one["LOWER_95"].data).all()
         assert one["LOG_STD"].data.mean() > 1e-4
-        published = read_arrays(finished.results / "maps/fiducial/prediction.h5")["density"].T
-        np.testing.assert_array_equal(two[0].data, published)
-        np.testing.assert_allclose(one[0].data, published, rtol=1e-5)
+        np.testing.assert_allclose(one[0].data, two[0].data, rtol=1e-3)
+    published, drawn = (
+        read_arrays(finished.results / f"maps/fiducial/{name}.h5")["density"]
+        for name in ("prediction", "samples")
+    )
+    np.testing.assert_allclose(read_arrays(tmp_path / "prediction.h5")["density"], published, rtol=1e-5)
+    np.testing.assert_allclose(Map(finished.results / "maps/fiducial").density, drawn.mean(axis=0), rtol=1e-5)
 
 
 @pytest.mark.parametrize("model", ["fiducial", "paper"])
@@ -124,9 +130,10 @@ def test_a_damaged_model_is_refused(copy):
 
 
 def test_a_second_call_does_nothing_even_after_the_code_is_touched(finished):
-    for path in finished.package.rglob("*.py"):
-        path.touch()
-    assert "Nothing to be done" in finished.run()
+    with ExitStack() as stack:
+        for path in finished.package.rglob("*.py"):
+            stack.enter_context(finished.edited(path, ""))
+        assert "Nothing to be done" in finished.run()
 
 
 def test_a_deleted_figure_is_the_only_job(copy):
@@ -137,20 +144,15 @@ def test_a_deleted_figure_is_the_only_job(copy):
 @pytest.mark.parametrize(
     ("module", "addition", "expected"),
     [
-        ("report/style.py", "PAGE = 7.0", {"calibration_figure", "posterior_figure", "viewer", *FIGURES}),
+        ("report/style.py", "PAGE = 7.0", {"calibration_figure", "posterior_figure", *FIGURES} - {"figure2"}),
         ("local/figures/covariance.py", "COLUMN = 3.3", {"figure8"}),
         ("local/performance_table.py", "CAPTION = ''", {"table2", "local_overview"}),
         ("learn/training.py", "# Only a comment.", set()),
     ],
 )
 def test_an_edit_reruns_only_what_uses_it(finished, module, addition, expected):
-    path = finished.package / module
-    original = path.read_text()
-    try:
-        path.write_text(f"{original}\n{addition}\n")
+    with finished.edited(module, addition):
         assert finished.pending() == expected
-    finally:
-        path.write_text(original)
 
 
 @pytest.mark.parametrize(
@@ -197,24 +199,25 @@ def test_a_bad_catalogue_stops_the_run_before_any_simulation(fresh, text, messag
 
 
 def test_a_killed_training_leaves_no_model_and_ends_with_the_same_weights(copy):
-    target, log = "results/smoke/local/models/fiducial", copy.folder / "results/smoke/logs/train/fiducial.log"
+    target, log = (
+        "results/smoke/local/training/fiducial",
+        copy.folder / "results/smoke/logs/train/fiducial.log",
+    )
     longer = (target, "--config", "local={models: {fiducial: {training: {steps_per_epoch: 100}}}}")
 
     def weights():
-        with zipfile.ZipFile(copy.folder / target / "model.keras") as archive:
+        with zipfile.ZipFile(copy.folder / target / "last.keras") as archive:
             return archive.read("model.weights.h5")
 
     copy.run(*longer)
     unbroken = weights()
     shutil.rmtree(copy.folder / target)
     with copy.start(*longer) as run:
-        while not list(copy.results.glob("models/.unfinished/fiducial/*/state.h5")):
+        while not list(copy.results.glob("training/.unfinished/fiducial/*/state.h5")):
             assert run.poll() is None
             time.sleep(0.01)
     assert not (copy.folder / target).exists()
-    assert "cannot be locked" in copy.run(*longer, check=False)  # as a second workflow at once would be told
-    copy.run("--unlock")
-    copy.run(*longer)
+    assert "An earlier run was killed" in copy.run(*longer)
     assert "Resuming at step 100 of 200" in log.read_text()
     assert weights() == unbroken
 

@@ -1,4 +1,4 @@
 from darkmap.jobs import run_job
-from darkmap.local.training import train_model
+from darkmap.local.training import train_network
 
-run_job(train_model, snakemake)
+run_job(train_network, snakemake)

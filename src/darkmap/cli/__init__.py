@@ -8,6 +8,7 @@ import click
 from darkmap import __version__
 from darkmap.cli import lensing, local, multifield, workflow
 from darkmap.errors import InputError
+from darkmap.runs.caches import redirect_caches
 
 
 class _Commands(click.Group):
@@ -22,6 +23,7 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Map the dark matter around the Milky Way, and infer cosmology from maps."""
+    redirect_caches()
     log = logging.getLogger("darkmap")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

@@ -26,7 +26,7 @@ def starlet(map_file: Path, scales: int, mask: Path | None, output: Path) -> Non
     from darkmap.io.camels import write_maps
     from darkmap.io.convergence import read_convergence, read_mask
 
-    protect([map_file, *filter(None, [mask])], output)
+    protect([map_file, mask], output)
     found = read_convergence(map_file)
     valid = read_mask(mask, found.image.shape) if mask else None
     planes = starlet_planes(found.finite(valid), scales, valid)
@@ -64,8 +64,7 @@ def classify(
     from darkmap.lensing.classification import TrainedClassifier
 
     classifier = TrainedClassifier(model)
-    if output:
-        protect([*maps, *model.iterdir()], output)
+    protect([*maps, *model.iterdir()], output)
     table = classifier(classifier.sight_lines(maps, pixel, redshift), seed if add_noise else None)
     write_csv(table, output)
     click.echo(classifier.remarks(table), err=True)

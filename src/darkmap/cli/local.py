@@ -1,6 +1,5 @@
 """The commands of the local map."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from darkmap.cli.options import (
     protect,
     write_csv,
 )
+from darkmap.io.layouts import output_files, table_files
 
 
 @click.command()
@@ -42,7 +42,7 @@ def catalog(
     from darkmap.local.sightings import Sightings
 
     sources = [path for path in (file, join, redshifts) if path]
-    protect(sources, output)
+    protect(_tables(*sources), output)
     mapped = {quantity.strip().lower(): name for quantity, _, name in (one.partition("=") for one in columns)}
     table = read_catalog(file, join=join, redshifts=redshifts, mapped=mapped)
     write_catalog(output, table, record({"columns": mapped}, sources) | {"catalog": table.meta["name"]})
@@ -68,7 +68,7 @@ def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path
     from darkmap.local.gridding import assign, write_grid
 
     source = open_snapshot(snapshot, length_unit=length_unit)
-    protect(source.paths, output)
+    protect([*source.paths, *output_files(snapshot)], output)
     provenance = record({"cells": cells, "scheme": scheme, "length_unit": length_unit}, [snapshot])
     mass = assign(source, range(len(source.paths)), cells, scheme)["mass"]
     write_grid(output, mass, source, scheme, provenance)
@@ -110,8 +110,11 @@ def predict(
 
     if samples and not FEWEST_SAMPLES <= samples <= MOST_SAMPLES:
         raise click.BadParameter(f"give {FEWEST_SAMPLES} to {MOST_SAMPLES}, or 0", param_hint="--samples")
+    protect(_tables(catalog, redshifts), *_map_files(output))
+    from darkmap.io.atomic import atomic_files
     from darkmap.io.provenance import record
     from darkmap.local.inference import Inference
+    from darkmap.local.map_folder import MAP_FILES
     from darkmap.local.products import write_products
 
     sky = Sky()
@@ -120,26 +123,17 @@ def predict(
         filter(None, (model, catalog, redshifts)),
     )
     inference = Inference(model, catalog, h, provenance, redshifts)
-    drawn = output / "samples.h5" if samples and inference.model.method.network.posterior else None
-    with tempfile.TemporaryDirectory() as scratch:
-        prediction, sums = Path(scratch, "prediction.h5"), Path(scratch, "sums.h5")
-        inference.write_prediction(prediction)
+    with atomic_files(output, list(MAP_FILES.values())) as draft:
+        files: dict[str, Any] = {key: draft / name for key, name in MAP_FILES.items()}
+        inference.write_prediction(files["prediction"])
         if realizations:
-            inference.write_realizations(sums, range(realizations), sky, seed)
-        if drawn:
-            inference.write_samples(drawn, samples, seed)
-        write_products(
-            samples=drawn,
-            integrals=output / "integrals.fits",
-            prediction=prediction,
-            realizations=[sums] if realizations else [],
-            density=output / "density.fits",
-            flow=output / "flow.fits",
-            columns=output / "sky.fits",
-            summary=output / "summary.json",
-            sky=sky,
-            provenance=provenance,
-        )
+            files["realizations"] = [draft / "sums.h5"]
+            inference.write_realizations(draft / "sums.h5", range(realizations), sky, seed)
+        if samples and inference.model.method.network.posterior:
+            inference.write_samples(files["samples"], samples, seed)
+        else:
+            del files["samples"]
+        write_products(sky=sky, provenance=provenance, **files)
 
 
 def _coordinates(flag: str, names: str, text: str) -> Any:
@@ -153,13 +147,22 @@ def _coordinates(flag: str, names: str, text: str) -> Any:
 @_coordinates("--equatorial", "RA DEC DISTANCE", "An ICRS position.")
 @click.option("--group", multiple=True, help="A named group, such as Virgo.")
 @click.option(
-    "--table", type=EXISTING, help="Positions: sgx sgy sgz; glon glat distance; or ra dec distance."
+    "--table",
+    type=EXISTING,
+    help="Positions: sgx sgy sgz; or glon glat, or ra dec, with distance_mpc or distance_mpch.",
+)
+@click.option(
+    "--distance-unit",
+    type=click.Choice(["Mpc", "Mpc/h"], case_sensitive=False),
+    help="Of positions that state none. A table's plain distance needs it.",
 )
 @_coordinates("--sight-line", "L B", "Positions along a Galactic direction.")
 @click.option("--step", type=float, help="Along a sight line.  [default: a voxel]")
 @click.option("--radius", type=float, help="Give the mass in spheres of this radius about the positions.")
 @CSV_FILE
-def query(maps: Path, radius: float | None, output: Path | None, **asked: Any) -> None:
+def query(
+    maps: Path, radius: float | None, distance_unit: str | None, output: Path | None, **asked: Any
+) -> None:
     """Give density, velocity or mass, with intervals, from the folder MAPS.
 
     Angles are in degrees, lengths in Mpc/h, velocities in km/s and masses in Msun/h. Options can be
@@ -170,31 +173,23 @@ def query(maps: Path, radius: float | None, output: Path | None, **asked: Any) -
     import numpy as np
 
     from darkmap.local import places
-    from darkmap.local.intervals import describe_coverage
     from darkmap.local.query import Map
 
+    protect([*_map_files(maps), *_tables(asked["table"])], output)
     found = Map(maps)
+    scale = found.h if distance_unit == "Mpc" else 1
     positions = np.vstack(
         [
-            *asked["at"],
-            *(places.galactic_positions(*place) for place in asked["galactic"]),
-            *(places.equatorial_positions(*place) for place in asked["equatorial"]),
+            *(np.multiply(place, scale) for place in asked["at"]),
+            *(places.galactic_positions(*place) * scale for place in asked["galactic"]),
+            *(places.equatorial_positions(*place) * scale for place in asked["equatorial"]),
             *(places.group_position(name, found.h) for name in asked["group"]),
-            *([places.read_positions(asked["table"])] if asked["table"] else []),
+            *([places.read_positions(asked["table"], found.h, distance_unit)] if asked["table"] else []),
             *(found.along(glon, glat, asked["step"]) for glon, glat in asked["sight_line"]),
         ]
     )
-    answer = found.at(positions) if radius is None else found.mass(positions, radius)
-    if output:
-        protect([*_products(maps), *filter(None, [asked["table"]])], output)
-    write_csv(answer, output)
-    kinds = ("voxels", "velocities") if radius is None else ("spheres", "dense_spheres")
-    click.echo(
-        describe_coverage(found.coverage, *kinds)
-        if found.samples
-        else "This map has no samples, so no intervals.",
-        err=True,
-    )
+    write_csv(found.at(positions) if radius is None else found.mass(positions, radius), output)
+    click.echo(found.remarks(masses=radius is not None), err=True)
 
 
 @click.command()
@@ -205,9 +200,15 @@ def view(maps: Path, catalog: Path | None, output: Path) -> None:
     """Write a page that shows the map in the folder MAPS, and needs no network."""
     from darkmap.local.viewer import write_viewer
 
-    protect([*_products(maps), *filter(None, [catalog])], output)
+    protect([*_map_files(maps), *_tables(catalog)], output)
     write_viewer(density=maps / "density.fits", catalog=catalog, output=output)
 
 
-def _products(maps: Path) -> list[Path]:
-    return [path for path in maps.iterdir() if path.suffix in (".fits", ".h5", ".json")]
+def _tables(*paths: Path | None) -> list[Path]:
+    return [file for path in paths if path for file in table_files(path)]
+
+
+def _map_files(folder: Path) -> list[Path]:
+    from darkmap.local.map_folder import MAP_FILES
+
+    return [folder / name for name in MAP_FILES.values()]

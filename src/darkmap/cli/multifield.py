@@ -47,11 +47,13 @@ def infer(maps: tuple[str, ...], model: Path, box: float | None, output: Path | 
 
     MAPS is a folder of FIELD.npy, files whose names tell their fields, or FIELD=FILE for each field.
     """
+    from darkmap.io.layouts import DESCRIPTION
     from darkmap.multifield.inference import find_fields, infer_parameters
 
     files = find_fields(maps, model)
-    if output:
-        protect([*files.values(), *model.iterdir()], output)
+    protect(
+        [*files.values(), *(file.with_name(DESCRIPTION) for file in files.values()), *model.iterdir()], output
+    )
     table, remarks = infer_parameters(model, files, box)
     write_csv(table, output)
     click.echo(remarks, err=True)

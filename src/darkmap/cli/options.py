@@ -1,6 +1,7 @@
 """Options and outputs that several commands share."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,9 @@ def write_csv(table: Any, output: Path | None) -> None:
         table.to_csv(target, index=False, float_format="%.5g")
 
 
-def protect(inputs: list[Path], output: Path) -> None:
-    """Refuse an output that is one of the inputs."""
-    if output.exists() and any(output.samefile(path) for path in inputs):
-        raise InputError(f"{output} is also an input, and would be overwritten. Choose another output.")
+def protect(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
+    """Refuse an output that is one of the inputs, under any name."""
+    present = [path for path in outputs if path and path.exists()]
+    for path in inputs:
+        if path and path.exists() and (same := next(filter(path.samefile, present), None)):
+            raise InputError(f"{same} is also an input, and would be overwritten. Choose another output.")

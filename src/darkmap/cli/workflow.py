@@ -1,6 +1,8 @@
 """The commands that prepare and launch the workflow."""
 
+import argparse
 import os
+import re
 import shlex
 import sys
 from collections.abc import Collection
@@ -24,18 +26,27 @@ DATA_SETS = {path.stem.replace("config", "quickstart"): path for path in sorted(
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
 def run(args: tuple[str, ...]) -> None:
     """Run the workflow in the current folder. ARGS go to Snakemake."""
-    command = [sys.executable, "-m", "snakemake", f"--snakefile={ROOT / 'Snakefile'}"]
+    parser = argparse.ArgumentParser("darkmap run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--profile", action="append")
+    known, others = parser.parse_known_args(args)
+    profiles = [
+        name for name in known.profile or [os.environ.get("SNAKEMAKE_PROFILE")] if name and name != "none"
+    ]
+    options = [f"--profile={_profile(name)}" for name in profiles or known.profile or ()]
     # A profile or an executor brings its own limit; the login node's cores must not cap a cluster's jobs.
-    if not any(
-        arg.startswith(("--profile", "--executor", "-e", "-c", "--cores", "-j", "--jobs")) for arg in args
-    ):
-        command.append("--cores=all")
-    if not Path("slurm").is_dir():
-        args = tuple(
-            str(ROOT / arg) if (flag, arg) == ("--profile", "slurm") else arg
-            for flag, arg in zip(("", *args), args)
-        )
-    os.execv(sys.executable, [*command, *args])
+    if not profiles and not any(re.match(r"--(executor|cores|jobs)|-[a-z]*[ecj]", arg) for arg in others):
+        options.append("--cores=all")
+    os.execv(
+        sys.executable,
+        [sys.executable, "-m", "snakemake", *options, f"--snakefile={ROOT / 'Snakefile'}", *others],
+    )
+
+
+def _profile(name: str) -> str:
+    """Return the packaged profile for slurm, unless the user has one of that name."""
+    from snakemake.cli import get_profile_dir
+
+    return str(ROOT / "slurm") if Path(name) == Path("slurm") and not get_profile_dir("slurm") else name
 
 
 @click.command()
@@ -43,49 +54,46 @@ def run(args: tuple[str, ...]) -> None:
 @click.option("-o", "--output", type=NEW_FILE, default="darkmap.yaml", show_default=True)
 def init(data_set: str, output: Path) -> None:
     """Write a commented config to edit. The default is for a galaxy catalogue of your own."""
-    from snakemake.common.configfile import load_configfile
-
     from darkmap.io.atomic import atomic
+    from darkmap.runs.stated import read_settings
 
     if output.exists():
         raise InputError(f"{output} exists, and would be overwritten. Choose another name with -o.")
     with atomic(output) as draft:
         draft.write_bytes(DATA_SETS[data_set].read_bytes())
-    arguments = shlex.join([_target(load_configfile(output)), "--configfile", str(output)])
+    arguments = shlex.join([_target(read_settings(output)), "--configfile", str(output)])
     click.echo(f"Wrote {output}. Edit it, and then:\n  darkmap check {arguments}\n  darkmap run {arguments}")
 
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="[TARGET]")
 @click.option(
-    "--configfile", type=EXISTING, default=DATA_SETS["quickstart"], help="By default the quickstart's."
+    "--configfile", type=EXISTING, help="By default the named run's settings, or else the quickstart's."
 )
 @click.option("--config", "changes", multiple=True, metavar="KEY=VALUE ...", help="As for run.")
-@click.option("--profile", help="Given, as slurm, if a cluster will run the jobs.")
-def check(words: tuple[str, ...], configfile: Path, changes: tuple[str, ...], profile: str | None) -> None:
+@click.option(
+    "--profile", envvar="SNAKEMAKE_PROFILE", help="Given, as slurm, if a cluster will run the jobs."
+)
+def check(
+    words: tuple[str, ...], configfile: Path | None, changes: tuple[str, ...], profile: str | None
+) -> None:
     """Test the settings, files, disk and GPU for a run in the current folder, and say what it will cost.
 
     TARGET is local, multifield or lensing. By default it is the first that the config mentions.
     """
     if not set(targets := [word for word in words if "=" not in word]) <= set(ANALYSES) or targets[1:]:
         raise click.UsageError(f"Give one target of {', '.join(ANALYSES)}.")
-    from snakemake.cli import parse_config
-    from snakemake.common.configfile import load_configfile
-    from snakemake.exceptions import WorkflowError
-
-    from darkmap.config import load_config
     from darkmap.planning.checks import checks
-    from darkmap.settings import merge
+    from darkmap.runs.run import Run
 
-    try:
-        stated = load_configfile(configfile)
-        config = load_config(
-            merge(stated, parse_config([*changes, *(word for word in words if "=" in word)]))
-        )
-    except (WorkflowError, ValueError) as error:
-        raise InputError(f"{configfile}: {error}") from error
+    planned = Run(
+        ROOT, [configfile] if configfile else [], [*changes, *(word for word in words if "=" in word)]
+    )
+    for remark in planned.remarks:
+        click.echo(remark)
+    target = targets[0] if targets else "local" if planned.from_quickstart else _target(planned.stated)
     faults = 0
-    for subject, test in checks(config, targets[0] if targets else _target(stated), cluster=bool(profile)):
+    for subject, test in checks(planned.config, target, cluster=profile not in (None, "none")):
         try:
             click.echo(f"ok    {subject}: {test()}")
         except InputError as error:

@@ -24,7 +24,7 @@ class Symmetry:
         """Transform vectors of shape (N, 3)."""
         return vectors[:, self.axes] * np.array(self.signs, vectors.dtype)
 
-    def inverse(self) -> "Symmetry":
+    def inverse(self) -> Symmetry:
         """Return the symmetry that undoes this one."""
         axes = tuple(self.axes.index(axis) for axis in range(3))
         return Symmetry(axes, tuple(self.signs[axis] for axis in axes))

@@ -3,8 +3,8 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from darkmap.errors import InputError
@@ -30,3 +30,19 @@ def atomic(path: Path) -> Iterator[Path]:
         raise InputError(
             f"There is no room on the disk for {path}. Finished results are intact: make room, and run again."
         ) from error
+
+
+@contextmanager
+def atomic_files(folder: Path, names: Sequence[str]) -> Iterator[Path]:
+    """Yield a scratch folder, whose files on success replace all `names` in `folder`. Other files there stay.
+
+    The first name leaves first and arrives last, so that the set is whole wherever it is present.
+    """
+    with atomic(folder / names[0]) as marker:
+        yield (scratch := marker.parent)
+        for name in names:
+            with suppress(FileNotFoundError):
+                (folder / name).rename(scratch / f".replaced-{name}")
+        for name in names[1:]:
+            with suppress(FileNotFoundError):
+                (scratch / name).rename(folder / name)

@@ -1,4 +1,4 @@
-"""Where CAMELS keeps its snapshots, and stacks of maps as its Multifield Dataset stores them."""
+"""Stacks of maps as the CAMELS Multifield Dataset stores them."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,22 +7,6 @@ import numpy as np
 
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
-
-NEW_SNAPSHOT, OLD_SNAPSHOT = "snapshot_090.hdf5", "snap_033.hdf5"  # at z = 0, since and before March 2024
-DESCRIPTION = "maps.json"  # beside maps that darkmap made
-
-
-def find_snapshot(suite: Path, simulation: str) -> Path:
-    """Return the z = 0 snapshot of a simulation such as LH_7, in any layout that CAMELS has had."""
-    subset = simulation.split("_")[0]
-    for folder in (suite, suite / subset, *sorted(suite.glob(f"L*n*/{subset}"))):
-        for name in (NEW_SNAPSHOT, OLD_SNAPSHOT, "snapdir_090"):
-            if (path := folder / simulation / name).exists():
-                return path
-    raise InputError(
-        f"{suite} has no {simulation}/{NEW_SNAPSHOT} or {OLD_SNAPSHOT}, directly or under {subset} or "
-        f"L25n256/{subset}. Fetch it, or remove its row from the labels."
-    )
 
 
 def open_maps(path: Path) -> np.ndarray:

@@ -12,7 +12,7 @@ from astropy.table import Column, Table
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
 from darkmap.io.catalog_columns import VELOCITIES, known_names, read_quantities, suggestions
-from darkmap.io.provenance import FORMAT_VERSION, Provenance, require_known_format
+from darkmap.io.provenance import FIRST_FORMAT, Provenance, require_known_format
 from darkmap.io.settings import CATALOG_NAMES
 from darkmap.io.tables import Sheet, read_sheet
 
@@ -83,7 +83,7 @@ def read_catalog(
 
 def write_catalog(path: Path, table: Table, provenance: Provenance) -> None:
     """Write a catalogue as ECSV."""
-    header = Table(meta={**table.meta, "format_version": FORMAT_VERSION, "provenance": provenance})
+    header = Table(meta={**table.meta, "format_version": FIRST_FORMAT, "provenance": provenance})
     rows = pd.DataFrame()
     for name in table.colnames:
         kind = {"pgc": int, "group": int, "name": str}.get(name, float)

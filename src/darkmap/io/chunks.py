@@ -1,6 +1,5 @@
 """Finding the files of a chunked HDF5 output, and proving that they belong together."""
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,7 @@ import h5py
 import numpy as np
 
 from darkmap.errors import InputError
-
-CHUNK_NAME = re.compile(r"(?P<stem>[^.].*)\.(?P<index>\d+)\.(?:hdf5|h5)")
+from darkmap.io.layouts import CHUNK_NAME, HDF5_SUFFIXES
 
 
 def attribute(file: h5py.File, *places: str, default: Any = None) -> Any:
@@ -33,7 +31,7 @@ def first_chunk(path: Path) -> Path:
         return path
     names = sorted(path.iterdir())
     outputs = {match["stem"]: file for file in names[::-1] if (match := CHUNK_NAME.fullmatch(file.name))}
-    outputs = outputs or {file.stem: file for file in names if file.suffix in (".hdf5", ".h5")}
+    outputs = outputs or {file.stem: file for file in names if file.suffix in HDF5_SUFFIXES}
     if len(outputs) != 1:
         found = f"several outputs ({', '.join(sorted(outputs)[:4])})" if outputs else "no HDF5 files"
         raise InputError(f"{path} holds {found}. Name one file, or the folder that holds just its chunks.")

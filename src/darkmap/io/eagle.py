@@ -7,8 +7,9 @@ import h5py
 import numpy as np
 
 from darkmap.errors import InputError
-from darkmap.io.chunks import CHUNK_NAME, all_chunks, attribute, first_chunk, require_same, require_whole
+from darkmap.io.chunks import all_chunks, attribute, first_chunk, require_same, require_whole
 from darkmap.io.groups import STARS, Subhaloes
+from darkmap.io.layouts import CHUNK_NAME
 from darkmap.io.snapshot import Snapshot
 from darkmap.io.store import open_hdf5
 from darkmap.io.tables import read_numbers

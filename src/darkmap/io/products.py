@@ -12,8 +12,10 @@ from astropy.io import fits
 
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
-from darkmap.io.provenance import FORMAT_VERSION, Provenance, require_known_format
+from darkmap.io.provenance import Provenance, require_known_format
 from darkmap.io.store import Stored
+
+MAP_FORMAT = 2  # in format 1, the expected values were the network's and not the samples' mean
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def read_sky(path: Path) -> Stored:
 
 def _write(path: Path, hdus: fits.HDUList, provenance: Provenance) -> None:
     for hdu in hdus:
-        hdu.header.update(ORIGIN=f"darkmap {provenance['darkmap']}", FORMATV=FORMAT_VERSION)
+        hdu.header.update(ORIGIN=f"darkmap {provenance['darkmap']}", FORMATV=MAP_FORMAT)
         for card, key in {"CATALOG": "catalog", "SIMULATN": "simulation"}.items():
             # FITS headers hold printable ASCII only.
             hdu.header[card] = provenance[key].encode("unicode_escape").decode()

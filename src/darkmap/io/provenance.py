@@ -12,7 +12,8 @@ from darkmap.errors import InputError
 
 Provenance = dict[str, Any]
 
-FORMAT_VERSION = 1
+# A file keeps the version in which its layout last changed.
+FIRST_FORMAT, NEWEST_FORMAT = 1, 2
 RECORDED_PACKAGES = [
     "astropy",
     "camb",
@@ -47,10 +48,15 @@ def record(settings: Mapping[str, Any], inputs: Iterable[Path]) -> Provenance:
     }
 
 
+def files_of(*paths: Path) -> list[Path]:
+    """Return these files, and the files in these folders that are not hidden."""
+    listed = (sorted(path.rglob("[!.]*")) if path.is_dir() else [path] for path in paths)
+    return [file for names in listed for file in names if not file.is_dir()]
+
+
 def checksum(*paths: Path) -> str:
     """Return the SHA-256 of files and folders or, if they are large, of evenly spaced samples."""
-    listed = (sorted(path.rglob("[!.]*")) if path.is_dir() else [path] for path in paths)
-    files = [file for names in listed for file in names if not file.is_dir()]
+    files = files_of(*paths)
     sampled = sum(file.stat().st_size for file in files) > WHOLE_CHECKSUM_BYTES
     digest = hashlib.sha256()
     for file in files:
@@ -74,8 +80,8 @@ def lineage(provenance: Provenance) -> Provenance:
 
 def require_known_format(path: Path, version: int) -> None:
     """Refuse a file that a later release wrote."""
-    if version > FORMAT_VERSION:
+    if version > NEWEST_FORMAT:
         raise InputError(
-            f"{path} has format version {version}, and this darkmap reads up to {FORMAT_VERSION}. "
+            f"{path} has format version {version}, and this darkmap reads up to {NEWEST_FORMAT}. "
             "Upgrade darkmap."
         )

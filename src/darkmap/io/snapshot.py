@@ -68,7 +68,7 @@ class Snapshot:
         return Block(positions, masses, velocities)
 
 
-def open_snapshot(path: Path, *, length_unit: "LengthUnit | None" = None) -> Snapshot:
+def open_snapshot(path: Path, *, length_unit: LengthUnit | None = None) -> Snapshot:
     """Check every header of the snapshot at `path`: a file, one chunk or the folder of chunks."""
     first = first_chunk(path)
     with open_hdf5(first) as file:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
-from darkmap.io.provenance import FORMAT_VERSION, Provenance, require_known_format
+from darkmap.io.provenance import FIRST_FORMAT, Provenance, require_known_format
 from darkmap.memory import require_memory
 
 MAPPED_BYTES = 2**23  # larger arrays are memory-mapped
@@ -24,6 +24,7 @@ class Stored:
 
     values: dict[str, Any]
     provenance: Provenance
+    version: int = FIRST_FORMAT
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
@@ -45,18 +46,33 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
 @contextmanager
 def create_hdf5(path: Path) -> Iterator[h5py.File]:
     """Write without HDF5's buffers, which destructors flush: there a full disk goes unseen or ends in a crash."""
-    with path.open("w+b") as stream, h5py.File(stream, "w", rdcc_nbytes=0) as file:
-        yield file
+    with path.open("w+b") as stream:
+        file = h5py.File(stream, "w", rdcc_nbytes=0)
+        try:
+            yield file
+        except BaseException:
+            with suppress(Exception):  # closing fails too on a full disk, and would hide the cause
+                file.close()
+            raise
+        try:
+            file.close()
+        except SystemError as error:  # in which h5py wraps the stream's own error
+            raise OSError(f"problem writing {path}") from error
 
 
 def write_arrays(
-    path: Path, values: Mapping[str, Any], provenance: Provenance, *, verified: bool = False
+    path: Path,
+    values: Mapping[str, Any],
+    provenance: Provenance,
+    *,
+    verified: bool = False,
+    version: int = FIRST_FORMAT,
 ) -> None:
     """Write arrays as datasets and scalars as attributes.
 
     `verified` arrays carry checksums that every read tests, and cannot be memory-mapped.
     """
-    with _created(path, provenance) as file:
+    with _created(path, provenance, version) as file:
         _store(file, values, verified)
 
 
@@ -84,9 +100,9 @@ def _store(file: h5py.File, values: Mapping[str, Any], verified: bool = False) -
 
 
 @contextmanager
-def _created(path: Path, provenance: Provenance) -> Iterator[h5py.File]:
+def _created(path: Path, provenance: Provenance, version: int = FIRST_FORMAT) -> Iterator[h5py.File]:
     with atomic(path) as draft, create_hdf5(draft) as file:
-        file.attrs.update(format_version=FORMAT_VERSION, provenance=json.dumps(provenance))
+        file.attrs.update(format_version=version, provenance=json.dumps(provenance))
         yield file
 
 
@@ -94,7 +110,7 @@ def read_arrays(path: Path) -> Stored:
     """Read what `write_arrays` or `write_rows` wrote."""
     with open_hdf5(path) as file:
         values = dict(file.attrs)
-        require_known_format(path, values.pop("format_version"))
+        require_known_format(path, version := int(values.pop("format_version")))
         for name, dataset in file.items():
             offset = dataset.id.get_offset()
             if dataset.nbytes > MAPPED_BYTES and offset is not None:
@@ -104,12 +120,14 @@ def read_arrays(path: Path) -> Stored:
                     dataset.nbytes, f"The array {name} of {path}", "If that is absurd, the file is damaged."
                 )
                 values[name] = dataset[()]
-        return Stored(values, json.loads(values.pop("provenance")))
+        return Stored(values, json.loads(values.pop("provenance")), version)
 
 
-def write_document(path: Path, content: Mapping[str, Any], provenance: Provenance) -> None:
+def write_document(
+    path: Path, content: Mapping[str, Any], provenance: Provenance, version: int = FIRST_FORMAT
+) -> None:
     """Write JSON. A number that is undefined becomes null."""
-    document = {"format_version": FORMAT_VERSION, **content, "provenance": provenance}
+    document = {"format_version": version, **content, "provenance": provenance}
     strict = json.loads(
         json.dumps(document, default=lambda array: array.tolist()), parse_constant=lambda _: None
     )
@@ -121,8 +139,8 @@ def read_document(path: Path) -> Stored:
     """Read what `write_document` wrote."""
     try:
         values = json.loads(path.read_bytes())
-        require_known_format(path, values.pop("format_version"))
-        return Stored(values, values.pop("provenance"))
+        require_known_format(path, version := int(values.pop("format_version")))
+        return Stored(values, values.pop("provenance"), version)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{path} is missing, damaged or not written by darkmap ({error}). Restore it or make it again."

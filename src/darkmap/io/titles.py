@@ -13,7 +13,7 @@ UNITS = {
     "mpc": r"mpc",
     "kpc": r"kpc",
     "pc": r"pc",
-    "mpc/h": r"mpc/h|mpch-1|h-1mpc",
+    "mpc/h": r"mpc/(little)?h|mpch-1|h-1mpc",
     "%": r"%|percent|pct",
     "J2000": r"j2000|[hd]+:?m+:?s+",  # no unit, but as harmless in a title
 }

@@ -40,7 +40,7 @@ class Frame:
         }
 
 
-def read_frame(file: h5py.File, unit: "LengthUnit | None" = None) -> Frame:
+def read_frame(file: h5py.File, unit: LengthUnit | None = None) -> Frame:
     """Read a file's frame. Without `unit` or a unit in the file, lengths are in Gadget's kpc/h."""
     h = attribute(file, "Header/HubbleParam", "Parameters/HubbleParam", "Cosmology/h")
     swift_length = attribute(file, "Units/Unit length in cgs (U_L)", default=0)

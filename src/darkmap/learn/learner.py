@@ -18,7 +18,7 @@ Loss = Callable[[Any, Any], Any]
 log = logging.getLogger(__name__)
 
 
-def stacked(items: list[Item]) -> Item:
+def stacked[Item](items: list[Item]) -> Item:
     """Return the batch of some samples, which may be nested."""
     return keras.tree.map_structure(
         lambda *arrays: np.stack(arrays) if arrays[1:] else arrays[0][None], *items

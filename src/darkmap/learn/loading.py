@@ -3,18 +3,17 @@
 from pathlib import Path
 
 from darkmap.errors import InputError
-from darkmap.io.store import Stored
 from darkmap.learn.backend import keras
 from darkmap.learn.model_files import WEIGHTS, require_checksum, whole_model
 
 
-def load_network(folder: Path, card: Stored) -> keras.Model:
-    """Return the network, if it is the one that the card describes."""
+def load_network(folder: Path, checksum: str, name: str = WEIGHTS) -> keras.Model:
+    """Return the network, if it is the one that has its card's checksum."""
     with whole_model(folder):
-        require_checksum(folder / WEIGHTS, card["checksum"])
+        require_checksum(folder / name, checksum)
     try:
-        return keras.saving.load_model(folder / WEIGHTS, compile=False, safe_mode=True)
+        return keras.saving.load_model(folder / name, compile=False, safe_mode=True)
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(
-            f"{folder / WEIGHTS} is not a network of darkmap's own layers, and no code in it was run. Train it again."
+            f"{folder / name} is not a network of darkmap's own layers, and no code in it was run. Train it again."
         ) from error

@@ -14,13 +14,14 @@ def orthogonalised(matrix: Any) -> Any:
     if matrix.shape[0] < matrix.shape[1]:
         return ops.transpose(orthogonalised(ops.transpose(matrix)))
     matrix = matrix / (ops.norm(matrix) + 1e-12)
-    # The Newton-Schulz rounds act on the small Gram matrix, and the tall one is multiplied once.
-    gram, identity = ops.matmul(ops.transpose(matrix), matrix), ops.eye(matrix.shape[1])
-    total = identity
+    # Each round starts from the matrix itself. Iterating its Gram matrix would be cheaper, but there rounding
+    # makes small eigenvalues negative, and they diverge under TF32 and bfloat16.
     for _ in range(ROUNDS):
-        factor = QUINTIC[0] * identity + QUINTIC[1] * gram + QUINTIC[2] * ops.matmul(gram, gram)
-        total, gram = ops.matmul(total, factor), ops.matmul(factor, ops.matmul(gram, factor))
-    return ops.matmul(matrix, total)
+        gram = ops.matmul(ops.transpose(matrix), matrix)
+        matrix = QUINTIC[0] * matrix + ops.matmul(
+            matrix, QUINTIC[1] * gram + QUINTIC[2] * ops.matmul(gram, gram)
+        )
+    return matrix
 
 
 class Muon(keras.optimizers.Adam):

@@ -108,7 +108,7 @@ class TrainedClassifier:
         from darkmap.learn.loading import load_network
         from darkmap.lensing.network import logits_of
 
-        return logits_of(load_network(self.folder, self.card), inputs)
+        return logits_of(load_network(self.folder, self.card["checksum"]), inputs)
 
     def remarks(self, table: pd.DataFrame) -> str:
         """Say what a reader of the table must know."""

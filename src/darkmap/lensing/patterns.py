@@ -1,7 +1,6 @@
 """Finding maps by a pattern such as /data/{model}/{sight}/kappa_z{z}.fits."""
 
 import glob
-import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -47,8 +46,6 @@ def _fitting(pattern: str, models: Sequence[str] | None, lazy: str) -> dict[Path
     return {Path(match.string): match.groupdict() for match in found if match}
 
 
-def fingerprint(pattern: str) -> str:
-    """Return a digest that changes when a map is added, removed or written again."""
-    states = ((path, path.stat()) for path in _fitting(pattern, None, "") if path.exists())
-    listed = [(str(path), state.st_size, state.st_mtime_ns) for path, state in states]
-    return hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
+def files(pattern: str) -> list[Path]:
+    """Return every file that fits."""
+    return list(_fitting(pattern, None, ""))

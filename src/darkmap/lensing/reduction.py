@@ -101,7 +101,7 @@ def reduce_maps(
         return reducer(maps, noise, stream(seed, "shape noise", *item))
 
     def rows() -> Iterator[dict[str, np.ndarray]]:
-        results = prefetched(reduced, product(sights, classes), workers=thread_count())
+        results = prefetched(reduced, product(map(int, sights), classes), workers=thread_count())
         for _ in progress(sights, "lines of sight", len(sights)):
             models = list(islice(results, len(classes)))
             yield {name: np.array([model[name] for model in models]) for name in models[0]}

@@ -27,4 +27,4 @@ def held_out(groups: np.ndarray, share: float, seed: int, repeat: int) -> np.nda
 def folds(groups: np.ndarray, most: int) -> list[np.ndarray]:
     """Divide training samples by whole groups, for validation. Each mask holds one part out."""
     ranks = np.unique(groups, return_inverse=True)[1]
-    return [ranks % most == fold for fold in range(min(most, ranks.max() + 1))]
+    return [ranks % most == fold for fold in range(min(most, int(ranks.max()) + 1))]

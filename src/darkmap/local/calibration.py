@@ -10,7 +10,7 @@ from darkmap.fields.decades import exp10, log10
 from darkmap.fields.shells import column_densities, sight_lines
 from darkmap.learn.tally import Sums, Tally
 from darkmap.local.accuracy import Accuracy
-from darkmap.local.intervals import LEVELS, share_covered
+from darkmap.local.intervals import KINDS, LEVELS, share_covered
 from darkmap.local.settings import Scope
 from darkmap.local.zones import SHELLS, Zones
 from darkmap.threads import each
@@ -55,18 +55,23 @@ class Calibration:
         }
 
     def add(
-        self, region: int, densities: np.ndarray, flows: np.ndarray, mean: np.ndarray, mean_flow: np.ndarray
+        self,
+        region: int,
+        densities: np.ndarray,
+        true_flow: np.ndarray,
+        zoning: np.ndarray,
+        mean: np.ndarray,
+        mean_flow: np.ndarray,
     ) -> None:
-        """Score one cube. In `densities` and `flows` the truth comes first, and the samples follow."""
+        """Score one cube. In `densities` the truth comes first, and the samples follow. `zoning` sets the zones."""
         accuracy, flat = self.accuracy, densities.reshape(len(densities), -1)
         values = {
             "voxels": np.maximum(flat.take(accuracy.sphere, axis=1), np.float32(accuracy.floor)),
             "spheres": self.in_spheres(densities),
             "sky_pixels": column_densities(densities, self.side, self.edges, NSIDE),
-            "velocities": flows.reshape(len(flows), -1, 3).take(self.flow_voxels, axis=1),
         }
         # In zones of the true density, even a perfect posterior would look biased.
-        surroundings = exp10(accuracy.fields(mean)[-1])[..., None]
+        surroundings = exp10(accuracy.fields(zoning)[-1])[..., None]
         nearby = {name: gather(surroundings, self.side, points)[:, 0] for name, points in self.points.items()}
         sums = {}
         for name, rows in values.items():
@@ -78,9 +83,9 @@ class Calibration:
             sums[name] = np.array(
                 [[total.shape[1]], *([part.sum()] for part in share_covered(total[0], total[1:]))]
             )
-        true_flow = values["velocities"][0].ravel()
+        true_flow = true_flow.reshape(-1, 3)[self.flow_voxels].ravel()
         error = mean_flow.reshape(-1, 3)[self.flow_voxels].ravel() - true_flow
-        sums["flow"] = self.zones["velocities"].sums(nearby["velocities"], [error**2, true_flow**2])
+        sums["flow"] = self.zones["velocities"].sums(nearby["velocities"], [None, error**2, true_flow**2])
         true, expected = values["spheres"][0], self.spheres @ mean.ravel()
         scatter = log10(np.maximum(true, accuracy.floor) / np.median(values["spheres"][1:], axis=0)) ** 2
         sums["mass"] = self.zones["spheres"].sums(nearby["spheres"], [true, expected, scatter])
@@ -117,7 +122,7 @@ class Calibration:
     def _statistics(self, sums: Sums) -> dict[str, Any]:
         coverage = {
             f"coverage_{level}_{name}": 100 * sums[name][row] / sums[name][0]
-            for name in (*self.points, *INTEGRALS)
+            for name in (*KINDS, *INTEGRALS)
             for row, level in enumerate(LEVELS, 1)
         }
         spheres, true, expected, scatter, *covered = sums["by_mass"]
@@ -126,8 +131,8 @@ class Calibration:
             "sample_power_ratio": sums["power"][1] / sums["power"][0],
             "mean_power_ratio": sums["power"][2] / sums["power"][0],
             **{f"{name}_histogram": row for name, row in zip(("true", "sample", "mean"), shares)},
-            "flow_rms_residual": np.sqrt(sums["flow"][0] / sums["velocities"][0]),
-            "flow_rms_true": np.sqrt(sums["flow"][1] / sums["velocities"][0]),
+            "flow_rms_residual": np.sqrt(sums["flow"][1] / sums["flow"][0]),
+            "flow_rms_true": np.sqrt(sums["flow"][2] / sums["flow"][0]),
             "mass_true_over_predicted": sums["mass"][0] / sums["mass"][1],
             "mass_scatter": np.sqrt(sums["mass"][2] / sums["spheres"][0]),
             "binned_sphere_density": expected / spheres,

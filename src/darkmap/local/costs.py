@@ -72,6 +72,11 @@ def scoring(model: Model, gpus: int, cubes: int, input_mb: float) -> Cost:
     return inference(model, gpus, cubes * (2 + samples), input_mb + samples * _cube_mb(model) / 2)
 
 
+def finishing(model: Model, gpus: int, input_mb: float) -> Cost:
+    """Score the checkpoints and calibrate the samples, on the validation cubes."""
+    return scoring(model, gpus, 2 * model.splits.validation_cubes, input_mb)
+
+
 def summaries(local: Local, input_mb: float) -> Cost:
     """Reduce the samples and the realizations to maps."""
     pixels = local.samples * 12 * local.sky.nside**2

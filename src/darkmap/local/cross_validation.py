@@ -22,7 +22,7 @@ from darkmap.learn.tally import Sums, Tally
 from darkmap.local.model import TrainedModel
 from darkmap.local.placement import LOG_PER_MAGNITUDE, Placer
 from darkmap.local.predictor import Prediction
-from darkmap.local.sightings import Sightings, modulus
+from darkmap.local.sightings import Sightings, credible_errors, modulus
 from darkmap.seeds import stream
 
 FOLDS = 5
@@ -113,14 +113,16 @@ def cross_validate(
         for found in model.predictor()(sightings.withheld(trial.fold == fold) for fold in range(FOLDS)):
             for label, flow in _flows(name, model, found):
                 predicted.setdefault(label, []).append(distances_in(flow, model.method.cube.side, trial))
-    content = score_distances(trial, np.asarray(table["dm"]), np.asarray(table["e_dm"]), predicted, names[0])
-    labels = {"catalog": table.meta["name"], "simulation": trained[0].card.provenance["simulation"]}
+    content = score_distances(
+        trial, np.asarray(table["dm"]), credible_errors(np.asarray(table["e_dm"])), predicted, names[0]
+    )
+    labels = {"catalog": table.meta["name"], "simulation": trained[0].provenance["simulation"]}
     write_document(output, content, provenance | labels)
 
 
 def _flows(name: str, model: TrainedModel, found: Prediction) -> Iterator[tuple[str, np.ndarray]]:
     if found.flow is None or found.placed is None:
-        yield name, relative_flow(found.density, model.method.cube.side, model.card["omega_m"])
+        yield name, relative_flow(found.density, model.method.cube.side, model.card.omega_m)
     else:
         yield name, found.flow
         yield "Gaussian process", found.placed.flow

@@ -1,6 +1,6 @@
 """A trained model's scores on test cubes."""
 
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +11,17 @@ from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import write_arrays, write_document
 from darkmap.local.accuracy import Accuracy
 from darkmap.local.calibration import Calibration
-from darkmap.local.intervals import LEVELS, headline_coverage, share_covered
 from darkmap.local.mocks import Mocks
 from darkmap.local.model import TrainedModel
+from darkmap.local.posterior import sample_log_mean, sample_mean
 from darkmap.local.predictor import Prediction, Predictor
 from darkmap.local.rescaling import Rescaling
 from darkmap.local.scoring import Scorer
 from darkmap.local.settings import FEWEST_SAMPLES, Targets
 from darkmap.local.survey import read_survey
-from darkmap.local.widening import Correction
 from darkmap.progress import progress
 
 THICKNESS = 5.0  # Mpc/h, of the example's slabs
-CARD_CUBES = 16  # the most on which a model's card measures its coverage
-WIDENINGS = (0.0, 0.2, 0.4)  # between which a model's own is interpolated
 
 
 def score_model(
@@ -43,7 +40,7 @@ def score_model(
     observing, catalog = read_survey(survey)
     mocks = Mocks(test, observing, drop_flagged=drop_flagged)
     method, predictor = trained.method, trained.predictor(mocks.side)
-    accuracy, rescaled = Accuracy(method, mocks.side), Accuracy(method, mocks.side)
+    accuracy, rescaled, unsampled = (Accuracy(method, mocks.side) for _ in range(3))
     scorer, calibration = (
         Scorer(accuracy),
         Calibration(method, mocks.side) if method.network.posterior else None,
@@ -54,13 +51,15 @@ def score_model(
     predictions = predictor(map(mocks.fixed, range(len(mocks))))
     for index, found in enumerate(progress(predictions, "test cubes", len(mocks))):
         region, truth = mocks.region(index), mocks.truth(index)
-        true, predicted = accuracy.fields(truth), accuracy.fields(found.density, found.log_density)
+        true = accuracy.fields(truth)
+        if calibration:  # a map's expected values are then the means of its samples
+            unsampled.add(region, true, accuracy.fields(found.density, found.log_density))
+            found = add_samples(calibration, predictor, mocks, index, found)
+        predicted = accuracy.fields(found.density, found.log_density)
         accuracy.add(region, true, predicted)
         scorer.add(region, truth, found.log_density, found.density)
         if rescaling:
             rescaled.add(region, true, rescaling(predicted))
-        if calibration:
-            _add_samples(calibration, predictor, mocks, index, found)
         if index == 0:
             slices = _example(mocks, method.targets, found.density)
     results = scorer.results()
@@ -68,47 +67,28 @@ def score_model(
     if rescaling:
         results["scores"]["rescaled"] = rescaled.results() | {"fits": rescaling.fits}
     if calibration:
-        results["scores"]["posterior"] = calibration.results()
+        results["scores"] |= {"posterior": calibration.results(), "network_mean": unsampled.results()}
     labels = {
         "catalog": catalog,
-        "simulation": trained.card.provenance["simulation"],
+        "simulation": trained.provenance["simulation"],
         "test": mocks.simulation,
     }
-    labels["training"] = lineage(trained.card.provenance)
+    labels["training"] = lineage(trained.provenance)
     write_document(output, results, provenance | labels)
     write_arrays(example, slices, provenance | labels)
 
 
-def calibrate(predictor: Predictor, mocks: Mocks) -> dict[str, Any]:
-    """Set the predictor's widening on some validation cubes, and measure its coverage on as many others."""
-    calibration, cubes = Calibration(predictor.method, mocks.side), min(len(mocks) // 2, CARD_CUBES)
-    predictions = enumerate(predictor(map(mocks.fixed, range(2 * cubes))))
-    covered = np.zeros(len(WIDENINGS))
-    for index, found in islice(predictions, cubes):
-        drawn = predictor.uncorrected(found, [mocks.rng(index, "samples")] * FEWEST_SAMPLES)
-        densities, truth = (
-            np.stack([density for density, _ in drawn]),
-            calibration.in_spheres([mocks.truth(index)])[0],
-        )
-        for row, widening in enumerate(WIDENINGS):
-            masses = calibration.in_spheres(
-                Correction(densities, found.density, predictor.voxel, widening).first
-            )
-            covered[row] += 100 * share_covered(truth, masses)[0].mean() / cubes
-    predictor.widening = round(float(np.interp(LEVELS[0], np.maximum.accumulate(covered), WIDENINGS)), 2)
-    for index, found in predictions:
-        _add_samples(calibration, predictor, mocks, index, found)
-    coverage = headline_coverage(calibration.results(), f"{cubes} validation cubes")
-    return {"widening": predictor.widening, "coverage": coverage}
-
-
-def _add_samples(
+def add_samples(
     calibration: Calibration, predictor: Predictor, mocks: Mocks, index: int, found: Prediction
-) -> None:
-    assert found.flow is not None
+) -> Prediction:
+    """Score the samples of one cube, and return the prediction with their means in place of the network's."""
     drawn = predictor.samples(found, [mocks.rng(index, "samples")] * FEWEST_SAMPLES)
     densities, flows = map(np.stack, zip((mocks.truth(index), mocks.true_flow(index)), *drawn))
-    calibration.add(mocks.region(index), densities, flows, found.density, found.flow)
+    density, flow = sample_mean(densities[1:]), sample_mean(flows[1:])
+    # Zones go by the network's mean: the samples' own would put chance excesses in the dense zone.
+    calibration.add(mocks.region(index), densities, flows[0], found.density, density, flow)
+    log_density = sample_log_mean(densities[1:], predictor.method.cube.floor)
+    return replace(found, density=density, log_density=log_density, flow=flow)
 
 
 def _fit_rescaling(trained: TrainedModel, mocks: Mocks) -> Rescaling:

@@ -1,10 +1,12 @@
 """Whether a catalogue is like the mocks that trained a model."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from darkmap.errors import InputError
 from darkmap.fields.gravity import HUBBLE
 from darkmap.local.mocks import Mocks
 from darkmap.local.placement import Placer
@@ -12,31 +14,49 @@ from darkmap.local.sightings import Sightings
 from darkmap.local.zones import SHELLS
 
 MOCKS = 200
-# How far beyond the most extreme mock a catalogue may lie, as a factor and as a sum. The first word that fits counts.
-MARGINS = {"galaxies": (1.5, 10.0), "error": (1.25, 0.02), "scatter": (1.25, 30.0), "Hubble": (1.1, 0.1)}
 QUARTILES_TO_DEVIATION = 1 / 1.349
 
 
+@dataclass(frozen=True)
+class Check:
+    """A statistic's description, and how far beyond the most extreme mock a catalogue may lie."""
+
+    label: str
+    """With the edges of the shells as {0}, {1} and so on."""
+    factor: float
+    slack: float
+
+
+ZONES = {"total": f"within {{{SHELLS}:g}} Mpc/h"}
+ZONES |= {f"shell_{shell + 1}": f"at {{{shell}:g}}-{{{shell + 1}:g}} Mpc/h" for shell in range(SHELLS)}
+# By the name under which a model's card holds the mocks' range.
+CHECKS = {
+    f"{kind}_{zone}": Check(f"galaxies with {what}, {where}", 1.5, 10.0)
+    for kind, what in {"distances": "a distance", "redshifts": "only a redshift"}.items()
+    for zone, where in ZONES.items()
+} | {
+    "modulus_error": Check("mean error of the modulus, mag", 1.25, 0.02),
+    "velocity_scatter": Check("scatter of the peculiar velocities, km/s", 1.25, 30.0),
+    "hubble_ratio": Check("median velocity over that of the Hubble flow", 1.1, 0.1),
+}
+
+
 def statistics(sightings: Sightings, placer: Placer) -> dict[str, float]:
-    """Return what a network would notice of a catalogue's selection, errors and velocities."""
-    seen, radius = placer.usable(sightings), placer.side / 2
-    edges, found = np.linspace(0, radius, SHELLS + 1), {}
-    for kind, rows in {"with a distance": seen.measured, "with only a redshift": ~seen.measured}.items():
+    """Return what a network would notice of a catalogue's selection, errors and velocities. NaN is undefined."""
+    seen, edges, found = placer.usable(sightings), _edges(placer.side), dict[str, Any]()
+    for kind, rows in {"distances": seen.measured, "redshifts": ~seen.measured}.items():
         counts = np.histogram(seen.distance[rows], edges)[0]
-        found[f"galaxies {kind}, within {radius:g} Mpc/h"] = counts.sum()
-        found |= {
-            f"galaxies {kind}, at {low:g}-{high:g} Mpc/h": n
-            for (low, high), n in zip(pairwise(edges), counts)
+        found |= {f"{kind}_{zone}": count for zone, count in zip(ZONES, (counts.sum(), *counts))}
+    known = seen[seen.measured & (seen.distance < edges[-1])]
+    measures = {"modulus_error": lambda: known.error.mean()}
+    if placer.velocities:
+        measures |= {
+            "velocity_scatter": lambda: (
+                np.ptp(np.percentile(known.peculiar_velocity, (25, 75))) * QUARTILES_TO_DEVIATION
+            ),
+            "hubble_ratio": lambda: np.median(known.velocity / known.distance) / HUBBLE,
         }
-    known = seen[seen.measured & (seen.distance < radius)]
-    if len(known):
-        found["mean error of the modulus, mag"] = known.error.mean()
-    if len(known) and placer.velocities:
-        spread = np.ptp(np.percentile(known.peculiar_velocity, (25, 75)))
-        found["scatter of the peculiar velocities, km/s"] = spread * QUARTILES_TO_DEVIATION
-        found["median velocity over that of the Hubble flow"] = (
-            np.median(known.velocity / known.distance) / HUBBLE
-        )
+    found |= {name: measure() if len(known) else np.nan for name, measure in measures.items()}
     return {name: float(value) for name, value in found.items()}
 
 
@@ -45,16 +65,28 @@ def mock_ranges(mocks: Mocks, placer: Placer) -> dict[str, list[float]]:
     values: dict[str, list[float]] = {}
     for index in range(min(len(mocks), MOCKS)):
         for name, value in statistics(mocks.fixed(index), placer).items():
-            values.setdefault(name, []).append(value)
+            if np.isfinite(value):
+                values.setdefault(name, []).append(value)
     return {name: [min(column), max(column)] for name, column in values.items()}
 
 
-def mismatches(found: Mapping[str, float], ranges: Mapping[str, Sequence[float]]) -> list[str]:
-    """Describe each statistic that lies far outside the mocks' range."""
+def mismatches(
+    found: Mapping[str, float], ranges: Mapping[str, Sequence[float]], side: float, model: str
+) -> list[str]:
+    """Describe each statistic that lies far outside the range of the mocks of `model`."""
+    if unchecked := found.keys() ^ ranges.keys():
+        raise InputError(
+            f"The catalogue cannot be checked against {model}, whose card lacks or misnames the range of "
+            f"{', '.join(sorted(unchecked))}. Restore the card, or train the model again."
+        )
     faults = []
-    for name in (name for name in found if name in ranges):
-        factor, slack = next(margin for word, margin in MARGINS.items() if word in name)
-        least, most = ranges[name]
-        if not least / factor - slack <= found[name] <= most * factor + slack:
-            faults.append(f"{name}: {found[name]:.4g}, where the mocks have {least:.4g} to {most:.4g}")
+    for name, value in found.items():
+        check, (least, most) = CHECKS[name], ranges[name]
+        if not least / check.factor - check.slack <= value <= most * check.factor + check.slack:
+            label = check.label.format(*_edges(side))
+            faults.append(f"{label}: {value:.4g}, where the mocks have {least:.4g} to {most:.4g}")
     return faults
+
+
+def _edges(side: float) -> np.ndarray:
+    return np.linspace(0, side / 2, SHELLS + 1)

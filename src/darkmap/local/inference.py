@@ -10,6 +10,7 @@ import numpy as np
 from darkmap.errors import InputError
 from darkmap.fields.shells import LANES
 from darkmap.io.catalog import read_catalog
+from darkmap.io.products import MAP_FORMAT
 from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import write_arrays, write_rows
 from darkmap.local.catalogs import usable_sightings
@@ -17,7 +18,6 @@ from darkmap.local.guard import mismatches, statistics
 from darkmap.local.model import TrainedModel
 from darkmap.local.predictor import Prediction
 from darkmap.local.realizations import Sums
-from darkmap.local.recipes import RECIPES
 from darkmap.local.settings import Sky
 from darkmap.progress import progress
 from darkmap.seeds import stream
@@ -38,10 +38,10 @@ class Inference:
     ) -> None:
         table = read_catalog(catalog, redshifts=redshifts)
         self.model = TrainedModel(model)
-        self.h = h or (self.model.survey.h if self.model.survey else RECIPES["paper"]["h"])
+        self.h = h or self.model.card.h
         self.targets, self.side = self.model.method.targets, self.model.method.cube.side
         self.sightings = usable_sightings(table, self.h, self.targets, self.side)
-        self.predictor, trained = self.model.predictor(), self.model.card.provenance
+        self.predictor, trained = self.model.predictor(), self.model.provenance
         labels = {
             "catalog": table.meta["name"],
             "mock": table.meta["mock"],
@@ -50,7 +50,7 @@ class Inference:
         }
         self.provenance = provenance | labels | {"training": lineage(trained)}
         found = statistics(self.sightings, self.predictor.channels.placer)
-        self.mismatches = mismatches(found, self.model.card["mock_ranges"])
+        self.mismatches = mismatches(found, self.model.card.mock_ranges, self.side, str(model))
         listed = "".join(f"\n  {fault}" for fault in self.mismatches)
         unlike = f"{table.meta['name']} is unlike the {trained['catalog']} that trained {model}:{listed}"
         if self.mismatches and self.model.survey:
@@ -80,7 +80,9 @@ class Inference:
             "peculiar_velocity": seen.peculiar_velocity,
             "side": self.side,
             "h": self.h,
-            "omega_m": self.model.card["omega_m"],
+            "omega_m": self.model.card.omega_m,
+            "simulation_h": self.model.card.simulation_h,
+            "floor": self.model.method.cube.floor,
             "latitude": self.targets.latitude,
             "conserves_mass": self.model.method.network.architecture != "paper",
         }
@@ -89,8 +91,8 @@ class Inference:
             values["placed"] = position[np.abs(position).max(axis=1) < self.side / 2]
         if found.flow is not None:
             values["flow"] = found.flow
-        checks = {"mismatches": self.mismatches, "coverage": self.model.card["coverage"]}
-        write_arrays(output, values | {"checks": json.dumps(checks)}, self.provenance)
+        checks = {"mismatches": self.mismatches, "coverage": self.model.card.coverage}
+        write_arrays(output, values | {"checks": json.dumps(checks)}, self.provenance, version=MAP_FORMAT)
 
     def write_samples(self, output: Path, count: int, seed: int) -> None:
         """Store posterior samples of the density and the flow. Each has its own seed."""

@@ -10,8 +10,11 @@ KINDS = {
     "voxels": "Voxels",
     "spheres": "2 Mpc/h spheres",
     "sky_pixels": "Sky pixels",
-    "velocities": "Velocities",
 }
+NO_VELOCITY_INTERVALS = (
+    "Velocities have no intervals, because the model's velocity samples vary along one axis only "
+    "and would understate the error across it."
+)
 
 
 def intervals(samples: np.ndarray) -> dict[str, np.ndarray]:
@@ -41,6 +44,15 @@ def headline_coverage(results: Mapping[str, Any], cubes: str) -> dict[str, Any]:
         by_zone = np.array(results[f"coverage_{level}_spheres"], float)
         found[f"{level}_dense_spheres"] = by_zone[np.isfinite(by_zone)][-1]
     return {"measured_on": cubes} | {name: round(float(value), 1) for name, value in found.items()}
+
+
+def without_velocities(coverage: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """Return a coverage of format 1 without that of the velocities, which averaged away their fault."""
+    return (
+        {key: value for key, value in coverage.items() if not key.endswith("velocities")}
+        if coverage
+        else None
+    )
 
 
 def describe_coverage(coverage: Mapping[str, Any] | None, *kinds: str) -> str:

@@ -55,7 +55,7 @@ def losses_of(method: Method) -> dict[str, Loss]:
         ]
 
     def samples(density: Tensor, drawn: Tensor) -> Tensor:
-        return SAMPLE_WEIGHT * sum(map(_crps, summaries(density), summaries(drawn)))
+        return SAMPLE_WEIGHT * sum(map(_crps, summaries(density), summaries(drawn), strict=False))
 
     def flow(true: Tensor, output: Tensor) -> Tensor:
         return FLOW_WEIGHT * _average(ops.mean(ops.square(output - true), axis=-1))

@@ -9,8 +9,7 @@ from darkmap.local.intervals import LEVELS, describe_coverage
 from darkmap.report.tables import escape, write_csv, write_latex
 
 UNIT = 1e12  # Msun/h
-BLURRED = "The mean map blurs a compact group, so quote the samples' median."
-HEADER = ["Group", "Distance", "Radius", "Mean map", "Median", *(f"{level}%" for level in LEVELS), "Truth"]
+HEADER = ["Group", "Distance", "Radius", "Expected", "Median", *(f"{level}%" for level in LEVELS), "Truth"]
 
 
 def mass_cells(row: Mapping[str, Any]) -> list[str]:
@@ -37,7 +36,6 @@ def write_masses_table(*, masses: Path, csv: Path, latex: Path) -> None:
     beside = {f"coverage_{level}": coverage[f"{level}_dense_spheres"] for level in LEVELS if coverage}
     write_csv(csv, [row | beside for row in found["groups"]], found.provenance)
     caption = r"The mass of all matter in spheres, in $10^{12}\,M_\odot/h$. Lengths are in Mpc/$h$. "
-    caption += f"{BLURRED} "
     cells = [[escape(cell) for cell in mass_cells(row)] for row in found["groups"]]
     header = [escape(name) for name in HEADER[: len(cells[0])]]
     write_latex(

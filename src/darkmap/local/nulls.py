@@ -66,9 +66,7 @@ def score_nulls(*, model: Path, test: list[Path], output: Path, provenance: Prov
                 )
                 flows.add(region, count=pair.shape[1], products=pair @ pair.T)
         results[name] = accuracy.results() | (flows.report(_flow_scores) if flows.sums else {})
-    labels = {key: trained.card.provenance[key] for key in ("catalog", "simulation")} | {
-        "test": mocks.simulation
-    }
+    labels = {key: trained.provenance[key] for key in ("catalog", "simulation")} | {"test": mocks.simulation}
     write_document(output, results, provenance | labels)
 
 

@@ -1,7 +1,8 @@
-"""The ways in which a user names a position."""
+"""The ways in which a user names a position. Plain numbers are in degrees and Mpc/h."""
 
 from pathlib import Path
 
+import astropy.units as u
 import numpy as np
 from astropy.coordinates import SkyCoord
 from numpy.typing import ArrayLike
@@ -12,16 +13,26 @@ from darkmap.io.angles import read_angle
 from darkmap.io.tables import read_sheet
 from darkmap.local.landmarks import group_positions
 
+DISTANCE_COLUMNS = {
+    "distance_mpch": "mpc/h",
+    "distance_mpc": "mpc",
+    "distance": None,
+}  # with the unit that each implies
 
-def galactic_positions(glon: ArrayLike, glat: ArrayLike, distance: ArrayLike) -> np.ndarray:
-    """Return SGX, SGY and SGZ for Galactic coordinates in degrees and distances in Mpc/h."""
-    glon, glat, distance = _checked(glon, glat, distance)
+
+def galactic_positions(
+    glon: ArrayLike, glat: ArrayLike, distance: ArrayLike, h: float | None = None
+) -> np.ndarray:
+    """Return SGX, SGY and SGZ in Mpc/h for Galactic coordinates. A quantity in Mpc needs the map's `h`."""
+    glon, glat, distance = _checked(glon, glat, distance, h)
     return to_supergalactic(unit_vectors(glon, glat)) * distance[..., None]
 
 
-def equatorial_positions(ra: ArrayLike, dec: ArrayLike, distance: ArrayLike) -> np.ndarray:
-    """Return SGX, SGY and SGZ for ICRS coordinates in degrees and distances in Mpc/h."""
-    ra, dec, distance = _checked(ra, dec, distance)
+def equatorial_positions(
+    ra: ArrayLike, dec: ArrayLike, distance: ArrayLike, h: float | None = None
+) -> np.ndarray:
+    """Return `galactic_positions` for ICRS coordinates."""
+    ra, dec, distance = _checked(ra, dec, distance, h)
     sky = SkyCoord(ra, dec, unit="deg").galactic
     return galactic_positions(sky.l.deg, sky.b.deg, distance)
 
@@ -35,34 +46,85 @@ def group_position(name: str, h: float) -> np.ndarray:
     raise InputError(f"There is no group named {name}. Give its position, or one of {', '.join(groups)}.")
 
 
-def read_positions(path: Path) -> np.ndarray:
-    """Read a table of positions, in any format that a catalogue may have."""
-    forms = {
-        ("sgx", "sgy", "sgz"): lambda *columns: np.stack(columns, axis=1),
-        ("glon", "glat", "distance"): galactic_positions,
-        ("ra", "dec", "distance"): equatorial_positions,
-    }
-    sheet = read_sheet(path, {name for names in forms for name in names})
+def in_mpch(lengths: ArrayLike, h: float | None) -> np.ndarray:
+    """Return plain numbers as they are, and astropy quantities in Mpc/h."""
+    quantity = _quantity(lengths)
+    if quantity.unit == u.one:
+        return np.asarray(quantity.value)
+    if not quantity.unit.is_equivalent(u.Mpc):
+        from astropy.cosmology.units import littleh  # which is slow to import
 
-    def read(name: str) -> np.ndarray:
-        if name in ("glon", "glat", "ra", "dec"):
-            return read_angle(sheet, name, hours=name == "ra").to_numpy()
-        return sheet.numbers(name)[name].to_numpy() * sheet.factor(name, {"mpc/h": 1})
+        return _converted(quantity, u.Mpc / littleh, "length")
+    if h is None:
+        raise InputError(
+            f"A length in {quantity.unit} needs the map's h to become Mpc/h. Pass it, as in h=Map(...).h."
+        )
+    return _converted(quantity, u.Mpc, "length") * h
 
-    for names, convert in forms.items():
-        if all(name in sheet for name in names):
-            columns = list(map(read, names))
-            try:
-                return convert(*columns)
-            except InputError as error:
-                raise InputError(f"{path}: {error}") from None
+
+def read_positions(path: Path, h: float, unit: str | None = None) -> np.ndarray:
+    """Read a table of positions, in any format that a catalogue may have. `unit` is that of lengths that state none."""
+    skies = {("glon", "glat"): galactic_positions, ("ra", "dec"): equatorial_positions}
+    axes = ("sgx", "sgy", "sgz")
+    sheet = read_sheet(path, {*axes, *DISTANCE_COLUMNS, *(name for pair in skies for name in pair)})
+    factors = {"mpc/h": 1, "mpc": h, "kpc": h / 1e3, "pc": h / 1e6}
+
+    def length(name: str, usual: str | None) -> np.ndarray:
+        if not (usual := sheet.units.get(name) or usual):
+            raise InputError(
+                f"{path} does not say whether {sheet.titles[name]} is in Mpc or in Mpc/h. Give --distance-unit Mpc "
+                "or --distance-unit Mpc/h, or name the column distance_mpc or distance_mpch."
+            )
+        allowed = [implied] if (implied := DISTANCE_COLUMNS.get(name)) else factors
+        factor = (
+            sheet.factor(name, {key: factors[key] for key in allowed})
+            if name in sheet.units
+            else factors[usual.lower()]
+        )
+        return sheet.numbers(name)[name].to_numpy() * factor
+
+    if all(name in sheet for name in axes):
+        return np.stack([length(name, unit or "mpc/h") for name in axes], axis=1)
+    for pair, convert in skies.items():
+        for name, implied in DISTANCE_COLUMNS.items():
+            if all(column in sheet for column in (*pair, name)):
+                longitude, latitude = (
+                    read_angle(sheet, angle, hours=angle == "ra").to_numpy() for angle in pair
+                )
+                distance = length(name, implied or unit)
+                try:
+                    return convert(longitude, latitude, distance)
+                except InputError as error:
+                    raise InputError(f"{path}: {error}") from None
     raise InputError(
-        f"{path} needs the columns {'; or '.join(', '.join(names) for names in forms)}. Rename its own."
+        f"{path} needs the columns sgx, sgy and sgz; or glon and glat, or ra and dec, with distance_mpc or "
+        "distance_mpch. Rename its own."
     )
 
 
-def _checked(longitude: ArrayLike, latitude: ArrayLike, distance: ArrayLike) -> tuple[np.ndarray, ...]:
-    columns = np.broadcast_arrays(longitude, latitude, distance)
+def _quantity(values: ArrayLike) -> u.Quantity:
+    """Rows of quantities keep their unit, and masked values become NaN."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(float), np.nan)
+    elif isinstance(values, list | tuple) and values and isinstance(values[0], list | tuple):
+        values = list(map(_quantity, values))
+    return u.Quantity(values, dtype=float)
+
+
+def _converted(quantity: u.Quantity, unit: u.UnitBase, kind: str) -> np.ndarray:
+    if not quantity.unit.is_equivalent(unit):
+        raise InputError(f"{quantity.unit} is no unit of {kind}. Give longitude, latitude, distance.")
+    return np.asarray(quantity.to_value(unit))
+
+
+def _checked(
+    longitude: ArrayLike, latitude: ArrayLike, distance: ArrayLike, h: float | None
+) -> tuple[np.ndarray, ...]:
+    angles = [
+        one.value if one.unit == u.one else _converted(one, u.deg, "angle")
+        for one in map(_quantity, (longitude, latitude))
+    ]
+    columns = np.broadcast_arrays(*angles, in_mpch(distance, h))
     if np.any(np.abs(columns[1]) > 90) or np.any(columns[2] < 0):
         raise InputError(
             "A latitude is beyond 90 degrees, or a distance is negative. Give longitude, latitude, distance."

@@ -23,6 +23,16 @@ INTEGRALS = {
 }
 
 
+def sample_mean(samples: np.ndarray) -> np.ndarray:
+    """Return the mean over the first axis."""
+    return samples.mean(axis=0, dtype=float).astype(np.float32)
+
+
+def sample_log_mean(samples: np.ndarray, floor: float) -> np.ndarray:
+    """Return the mean log10 over the first axis, of densities raised to `floor`."""
+    return np.asarray(sum(np.log10(np.maximum(cube, np.float32(floor))) for cube in samples) / len(samples))
+
+
 def interval_layers(
     samples: np.ndarray, prefix: str, coverage: Mapping[str, Any], kind: str, unit: str = ""
 ) -> dict[str, Layer]:
@@ -44,7 +54,9 @@ def sky_layers(
     samples: np.ndarray, cube: Stored, edges: Sequence[float], nside: int, coverage: Mapping[str, Any]
 ) -> tuple[dict[str, Layer], dict[str, Layer]]:
     """Return the intervals of each shell's column density, and the two integrals through all shells."""
-    dark = DARK_SHARE * cube["omega_m"] * CRITICAL_DENSITY * cube["h"] ** 2 * GEV_PER_CM3
+    # The map is in the units of its training box, and only that box's h turns them into GeV and cm.
+    h = cube["simulation_h"]
+    dark = DARK_SHARE * cube["omega_m"] * CRITICAL_DENSITY * h**2 * GEV_PER_CM3
     shells, integrals = [], {}
     for power, (name, (unit, what)) in enumerate(INTEGRALS.items(), 1):
         total = np.zeros((len(samples), 1, 12 * nside**2), np.float32)
@@ -53,7 +65,7 @@ def sky_layers(
             columns = np.concatenate(
                 [column_densities(batch, cube["side"], (inner, outer), nside) for batch in batches]
             )
-            total += columns * np.float32((outer - inner) * MPC_IN_CM / cube["h"] * dark**power)
+            total += columns * np.float32((outer - inner) * MPC_IN_CM / h * dark**power)
             if power == 1:
                 shells.append(interval_layers(columns, "", coverage, "sky_pixels"))
         meaning = (

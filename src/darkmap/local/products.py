@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -11,17 +12,19 @@ import numpy as np
 from darkmap.fields.cubes import smooth, voxel_centres, voxel_radii
 from darkmap.fields.gravity import isolated_potential, linear_flow, relative_flow
 from darkmap.fields.shells import angular_covariance, column_densities, fit_exponential, outside_mask
-from darkmap.io.products import Layer, read_cubes, write_cubes, write_sky
+from darkmap.io.products import MAP_FORMAT, Layer, read_cubes, write_cubes, write_sky
 from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import Stored, read_arrays, read_document, write_document
-from darkmap.local.intervals import headline_coverage
-from darkmap.local.posterior import interval_layers, sky_layers
+from darkmap.local.intervals import NO_VELOCITY_INTERVALS, headline_coverage
+from darkmap.local.posterior import interval_layers, sample_log_mean, sample_mean, sky_layers
 from darkmap.local.realizations import Sums, coarsen
 from darkmap.local.settings import Sky
 
 SEPARATIONS = np.arange(0, 60.01, 0.25)  # degrees
 PEAK_SMOOTHING = 1.0  # Mpc/h
-STABILITY = "over realizations: the map's stability under the distance errors, and no error bar."
+STABILITY = (
+    "of the network's own mean over realizations: its stability under the distance errors, and no error bar."
+)
 
 
 def write_products(
@@ -38,13 +41,18 @@ def write_products(
     scores: Path | None = None,
     integrals: Path | None = None,
 ) -> None:
-    """Write a model's maps. Samples and realizations add their statistics, and never change the maps themselves.
+    """Write a model's maps. Where there are samples, every expected value is their mean.
 
     The intervals carry the coverage in `scores` or, without it, that on the model's validation cubes.
     """
     found = read_arrays(prediction)
     provenance = found.provenance | provenance | {"prediction": lineage(found.provenance)}
     side, edges = float(found["side"]), sky.within(found["side"])
+    network_density, drawn = found["density"], read_arrays(samples) if samples else None
+    if drawn:
+        means = {name: sample_mean(drawn[name]) for name in ("density", "flow")}
+        means["log_density"] = sample_log_mean(drawn["density"], found["floor"])
+        found = replace(found, values=found.values | means)
     meaning = "Expected density" if found["conserves_mass"] else "Ten to the expected log10 of the density"
     cubes = {
         "DENSITY": Layer(
@@ -55,18 +63,14 @@ def write_products(
     maps = _column_layers(found["density"], side, sky)
     facts = _describe_map(found) | json.loads(found["checks"]) | {"samples": 0}
     flows = _flow_layers(found)
-    if samples and integrals:
+    if drawn and integrals:
         if scores:
             measured = read_document(scores)["scores"]
             facts["coverage"] = headline_coverage(measured["posterior"], f"{measured['cubes']} test cubes")
-        drawn, coverage = read_arrays(samples), facts["coverage"]
+        coverage = facts["coverage"]
         provenance["samples"], facts["samples"] = drawn.provenance["settings"], len(drawn["density"])
         cubes |= interval_layers(drawn["density"], "", coverage, "voxels")
         cubes["SAMPLE"] = Layer(drawn["density"][0], "The first of the posterior samples in samples.h5.")
-        for index, axis in enumerate("XYZ"):
-            flows |= interval_layers(
-                drawn["flow"][..., index], f"V_SG{axis}_", coverage, "velocities", "km s-1"
-            )
         bounds, summed = sky_layers(drawn["density"], found, edges, sky.nside, coverage)
         maps |= bounds
         write_sky(integrals, summed, (edges[0], edges[-1]), provenance)
@@ -77,7 +81,9 @@ def write_products(
         cubes["LOG_STD"] = Layer(sums.moments("log_density")[1], f"Deviation of LOG_DENSITY {STABILITY}")
         for prefix, name in {"": "log_column", "COARSE_": "log_coarse"}.items():
             mean, deviation = sums.moments(name)
-            maps[f"{prefix}LOG_MEAN"] = Layer(mean, f"Mean of log10({prefix}COLUMN) over realizations.")
+            maps[f"{prefix}LOG_MEAN"] = Layer(
+                mean, f"Mean over realizations of log10({prefix}COLUMN) of the network's own mean."
+            )
             maps[f"{prefix}LOG_STD"] = Layer(deviation, f"Deviation of log10({prefix}COLUMN) {STABILITY}")
             ratio = np.divide(np.abs(mean), deviation, out=np.full_like(mean, np.nan), where=deviation > 0)
             maps[f"{prefix}SNR"] = Layer(ratio, f"|{prefix}LOG_MEAN| / {prefix}LOG_STD.")
@@ -85,10 +91,15 @@ def write_products(
             "realizations": sums.totals["count"],
             **_describe_shells(sums, maps, edges, found["latitude"]),
         }
+    if drawn:
+        maps["NETWORK_COARSE_COLUMN"] = Layer(
+            _column_layers(network_density, side, sky)["COARSE_COLUMN"].values,
+            "COARSE_COLUMN of the network's own mean, for comparisons with models that have no samples.",
+        )
     write_cubes(density, cubes, side, provenance)
     write_cubes(flow, flows, side, provenance)
     write_sky(columns, maps, edges, provenance)
-    write_document(summary, facts, provenance)
+    write_document(summary, facts, provenance, MAP_FORMAT)
 
 
 def write_true_sky(*, truth: Path, output: Path, sky: Sky, provenance: Provenance) -> None:
@@ -113,11 +124,11 @@ def _flow_layers(found: Stored) -> dict[str, Layer]:
     potential = isolated_potential(found["density"], voxel, found["omega_m"])
     boundary = "Boundaries are isolated: space outside the cube has the mean density."
     if "flow" in found.values:
-        relative, origin = found["flow"], "as the network expects it, tides included"
+        relative, origin = found["flow"], f"tides included. {NO_VELOCITY_INTERVALS}"
     else:
         relative, origin = (
             relative_flow(found["density"], found["side"], found["omega_m"]),
-            "from the linear flow",
+            "from the linear flow.",
         )
     layers = {"POTENTIAL": Layer(potential, f"Peculiar gravitational potential. {boundary}", "km2 s-2")}
     for index, (axis, linear) in enumerate(zip("XYZ", linear_flow(potential, voxel, found["omega_m"]))):
@@ -126,7 +137,7 @@ def _flow_layers(found: Stored) -> dict[str, Layer]:
         )
         velocity, meaning = (
             relative[..., index],
-            f"Velocity along SG{axis} relative to the Milky Way, {origin}.",
+            f"Velocity along SG{axis} relative to the Milky Way, {origin}",
         )
         layers[f"V_SG{axis}"] = Layer(velocity, meaning, "km s-1")
     return layers

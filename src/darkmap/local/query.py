@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,9 @@ from darkmap.errors import InputError
 from darkmap.fields.cubes import gather, sphere_weights
 from darkmap.fields.frames import angles, to_galactic
 from darkmap.fields.gravity import CRITICAL_DENSITY
-from darkmap.io.products import read_cubes
-from darkmap.io.store import read_arrays, read_document
-from darkmap.local.intervals import intervals
-from darkmap.local.places import galactic_positions
+from darkmap.local.intervals import NO_VELOCITY_INTERVALS, describe_coverage, intervals
+from darkmap.local.map_folder import MapFolder
+from darkmap.local.places import galactic_positions, in_mpch
 
 BLOCK_VALUES = 2**22  # of samples, that are held at once
 MOST_POSITIONS = 10**7
@@ -23,28 +21,13 @@ MOST_POSITIONS = 10**7
 log = logging.getLogger(__name__)
 
 
-class Map:
+class Map(MapFolder):
     """The folder of one model's maps. Each answer is a table with a row for each position.
 
     A quantity's own column is its expected value. With posterior samples, NAME_median, NAME_lower_68,
-    NAME_upper_68, NAME_lower_95 and NAME_upper_95 follow. What lies outside the cube is NaN.
+    NAME_upper_68, NAME_lower_95 and NAME_upper_95 follow a density or a mass. What lies outside the cube is NaN.
+    Plain numbers are in Mpc/h and degrees, and astropy quantities are converted at the map's h.
     """
-
-    def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder)
-        if lacking := [name for name in ("density.fits", "flow.fits") if not (self.folder / name).is_file()]:
-            raise InputError(
-                f"{folder} has no {lacking[0]}. Give a folder such as results/RUN/local/maps/fiducial."
-            )
-        summary = read_document(self.folder / "summary.json")
-        density = read_cubes(self.folder / "density.fits", ["DENSITY"])
-        flow = read_cubes(self.folder / "flow.fits", names := [f"V_SG{axis}" for axis in "XYZ"])
-        self.side, self.h, self.omega_m = float(density["side"]), summary["h"], summary["omega_m"]
-        self.provenance, self.coverage = density.provenance, summary["coverage"]
-        """`coverage` says how often the intervals held the truth of simulated cubes, in per cent."""
-        self.density, self.flow = density["DENSITY"], np.stack([flow[name] for name in names], axis=-1)
-        # A samples.h5 that an earlier map left in the folder is not this map's.
-        self.samples = read_arrays(self.folder / "samples.h5") if summary["samples"] else None
 
     def at(self, positions: ArrayLike) -> pd.DataFrame:
         """Return the density over the cosmic mean, and the velocity in km/s relative to the Milky Way."""
@@ -56,7 +39,7 @@ class Map:
 
     def along(self, glon: float, glat: float, step: float | None = None) -> np.ndarray:
         """Return positions in a Galactic direction, by default one a voxel, out to half the cube's side."""
-        step = self.side / len(self.density) if step is None else step
+        step = self.side / len(self.density) if step is None else float(in_mpch(step, self.h))
         if not self.side / MOST_POSITIONS < step <= self.side / 2:
             raise InputError(
                 f"The step must be between {self.side / MOST_POSITIONS:g} and {self.side / 2:g} Mpc/h."
@@ -65,6 +48,7 @@ class Map:
 
     def mass(self, centres: ArrayLike, radius: float) -> pd.DataFrame:
         """Return the mass of all matter, in Msun/h, in spheres of a radius in Mpc/h."""
+        radius = float(in_mpch(radius, self.h))
         if not radius >= (least := self.side / len(self.density) / 2):
             raise InputError(f"A radius of {radius:g} Mpc/h is not resolved. Give {least:g} or more.")
         unit = 4 / 3 * np.pi * radius**3 * self.omega_m * CRITICAL_DENSITY
@@ -77,26 +61,32 @@ class Map:
 
         return self._answer(centres, radius, masses)
 
+    def remarks(self, *, masses: bool) -> str:
+        """Return what a reader of the answers must know of their intervals."""
+        if self.samples_left_out:
+            return "This folder lacks its samples.h5, as an archive does. For intervals, run darkmap predict."
+        if not self.samples:
+            return "This map has no samples, so no intervals."
+        if masses:
+            return describe_coverage(self.coverage, "spheres", "dense_spheres")
+        return f"{describe_coverage(self.coverage, 'voxels')} {NO_VELOCITY_INTERVALS}"
+
     def _fields(self, points: np.ndarray) -> dict[str, ArrayLike]:
-        densities, flows = [self.density], [self.flow]
-        if self.samples:
-            densities, flows = [*densities, *self.samples["density"]], [*flows, *self.samples["flow"]]
-        density = np.array([gather(cube[..., None], self.side, points)[:, 0] for cube in densities])
-        flow = np.array([gather(cube, self.side, points) for cube in flows])
+        cubes = [self.density, *(self.samples["density"] if self.samples else ())]
+        density = np.array([gather(cube[..., None], self.side, points)[:, 0] for cube in cubes])
+        flow = gather(self.flow, self.side, points)
         outward = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-30)
-        quantities = {
-            "density": density,
-            "v_radial": np.einsum("spi,pi->sp", flow, outward.astype(np.float32)),
-        }
-        quantities |= {f"v_sg{axis}": flow[..., index] for index, axis in enumerate("xyz")}
-        return {
-            key: column for name, rows in quantities.items() for key, column in _described(name, rows).items()
-        }
+        radial = np.einsum("pi,pi->p", flow, outward.astype(np.float32))
+        return (
+            _described("density", density)
+            | {"v_radial": radial}
+            | dict(zip(("v_sgx", "v_sgy", "v_sgz"), flow.T))
+        )
 
     def _answer(
         self, positions: ArrayLike, radius: float, ask: Callable[[np.ndarray], dict[str, ArrayLike]]
     ) -> pd.DataFrame:
-        points = np.atleast_2d(np.asarray(positions, float))
+        points = np.atleast_2d(in_mpch(positions, self.h))
         if points.ndim != 2 or points.shape[1] != 3 or len(points) > MOST_POSITIONS:
             raise InputError(
                 f"Positions have the shape {points.shape}. Give (N, 3), with N up to {MOST_POSITIONS:,}."

@@ -12,11 +12,24 @@ from darkmap.local.settings import Targets
 SOLAR_B = 5.44  # absolute magnitude, Vega
 MASS_TO_LIGHT = 1.5  # stellar mass over B luminosity, in solar units
 NEAREST = 0.3  # Mpc/h, the least distance that a redshift gives
+LEAST_STATED_ERROR = 0.1  # mag, which is the least in Cosmicflows-3
 
 
 def modulus(distance: np.ndarray, h: float) -> np.ndarray:
     """Return the distance modulus of a distance in Mpc/h."""
     return 5 * np.log10(distance / h) + 25
+
+
+def credible_errors(stated: np.ndarray) -> np.ndarray:
+    """Return errors of the modulus under which no single row decides the distance of a rich group.
+
+    Among positive errors a 0 is a blank, and takes their median. The others are raised to `LEAST_STATED_ERROR`
+    or, in a catalogue that is precise throughout, to half of that median.
+    """
+    if not np.any(stated > 0):
+        return stated
+    typical = np.median(stated[stated > 0])
+    return np.where(stated == 0, typical, np.maximum(stated, min(LEAST_STATED_ERROR, typical / 2)))
 
 
 @dataclass(frozen=True)
@@ -47,7 +60,7 @@ class Sightings:
         )
         lacking = np.isnan(dm + e_dm)
         dm = np.where(lacking, modulus(np.maximum(v_gsr / HUBBLE, NEAREST), h), dm)
-        e_dm = np.where(lacking, np.inf, e_dm)
+        e_dm = np.where(lacking, np.inf, credible_errors(e_dm))
         magnitude = b_mag - dm
         mass = h * MASS_TO_LIGHT * 10 ** (0.4 * (SOLAR_B - magnitude))
         return cls(

@@ -28,7 +28,11 @@ FURTHER_LINES = {
 def shifts(fiducial: Stored, other: Stored) -> np.ndarray:
     """Return (log10 Sigma - log10 Sigma_fiducial) over the fiducial deviation, in the shells that both have."""
     shared = slice(min(len(fiducial["edges"]), len(other["edges"])) - 1)
-    difference = np.log10(other["COARSE_COLUMN"][shared] / fiducial["COARSE_COLUMN"][shared])
+    # Only the fiducial map has samples, so the networks' own means are what can be compared.
+    ours, theirs = (
+        sky.values.get("NETWORK_COARSE_COLUMN", sky["COARSE_COLUMN"]) for sky in (fiducial, other)
+    )
+    difference = np.log10(theirs[shared] / ours[shared])
     deviation = fiducial["COARSE_LOG_STD"][shared]
     return np.divide(difference, deviation, out=np.full_like(difference, np.nan), where=deviation > 0)
 

@@ -7,7 +7,7 @@ from typing import Any
 from darkmap.io.atomic import atomic
 from darkmap.io.store import read_document
 from darkmap.local.intervals import KINDS, LEVELS
-from darkmap.local.masses_table import BLURRED, HEADER, mass_cells
+from darkmap.local.masses_table import HEADER, mass_cells
 from darkmap.report.credit import credit
 from darkmap.report.tables import escape_markdown, markdown_table
 
@@ -40,7 +40,7 @@ def write_validation_page(*, metrics: Path, output: Path) -> None:
         *_nulls(checks["nulls"]),
         *_cross_validation(checks["cross_validation"]),
         "## Masses",
-        f"Of all matter in spheres, in 1e12 Msun/h. Lengths are in Mpc/h. {BLURRED}",
+        "Of all matter in spheres, in 1e12 Msun/h. Lengths are in Mpc/h.",
         markdown_table(HEADER[: len((rows := list(map(mass_cells, found["groups"])))[0])], rows),
     ]
     with atomic(output) as draft:
@@ -71,7 +71,8 @@ def _accuracy(tests: Mapping[str, Scores], same: list[str], training: Scores) ->
     rows, best = [], {}
     for name, scores in tests.items():
         seconds = f"{training[name]['seconds']:.0f}" if name in training else ""
-        for title, variant in {name: scores, f"{name}, rescaled": scores.get("rescaled")}.items():
+        variants = {f"{name}, the network's own mean": scores.get("network_mean"), name: scores}
+        for title, variant in (variants | {f"{name}, rescaled": scores.get("rescaled")}).items():
             if variant:
                 rows.append(
                     [title + ", on its own cubes" * (name not in same), seconds, *_accuracy_cells(variant)]

@@ -13,9 +13,9 @@ from darkmap.fields.cubes import PLANES, smooth
 from darkmap.io.atomic import atomic
 from darkmap.io.catalog import read_catalog
 from darkmap.io.products import read_cubes
-from darkmap.io.store import read_arrays, read_document
 from darkmap.local.intervals import describe_coverage
 from darkmap.local.landmarks import group_positions
+from darkmap.local.map_folder import MapFolder
 from darkmap.local.sightings import Sightings
 from darkmap.report.credit import credit
 from darkmap.report.style import DENSITY_COLOURS, SCATTER_COLOURS
@@ -28,11 +28,11 @@ PAGE = Path(__file__).with_name("viewer.html")
 
 def write_viewer(*, density: Path, output: Path, catalog: Path | None = None) -> None:
     """Write the page of the map in the folder of `density`, with the catalogue's galaxies where they were measured."""
-    cubes, summary = read_cubes(density), read_document(density.with_name("summary.json"))
-    side, cells = float(cubes["side"]), len(cubes["DENSITY"])
-    densities = {"Mean": cubes["DENSITY"]}
-    if summary["samples"]:
-        drawn = read_arrays(density.with_name("samples.h5"))["density"][:SAMPLES]
+    found, cubes = MapFolder(density.parent), read_cubes(density)
+    side, cells = found.side, len(found.density)
+    densities = {"Mean": found.density}
+    if found.samples:
+        drawn = found.samples["density"][:SAMPLES]
         densities |= {f"Sample {number}": cube for number, cube in enumerate(drawn, 1)}
     shown = {
         "logarithmic": True,
@@ -41,7 +41,7 @@ def write_viewer(*, density: Path, output: Path, catalog: Path | None = None) ->
         "colours": _colours(DENSITY_COLOURS),
     }
     fields = [{"name": name, "values": _packed(_log(cube)), **shown} for name, cube in densities.items()]
-    if summary["samples"]:
+    if "UPPER_68" in cubes.values:
         width = (_log(cubes["UPPER_68"]) - _log(cubes["LOWER_68"])) / 2
         scale = {
             "unit": "68% half-width, dex",
@@ -49,18 +49,18 @@ def write_viewer(*, density: Path, output: Path, catalog: Path | None = None) ->
             "colours": _colours(SCATTER_COLOURS),
         }
         fields.insert(1, {"name": "Uncertainty", "values": _packed(width), "logarithmic": False, **scale})
-    groups = {} if cubes.provenance.get("mock") else group_positions(summary["h"])
+    groups = {} if cubes.provenance.get("mock") else group_positions(found.h)
     data = {
         "side": side,
         "planes": PLANES,
         "stepsPerDex": STEPS_PER_DEX,
         "fields": fields,
-        "solid": _packed(_log(smooth(cubes["DENSITY"], cells / SOLID_CELLS / 2)), SOLID_CELLS),
-        "galaxies": _galaxies(catalog, summary["h"], side) if catalog else [],
+        "solid": _packed(_log(smooth(found.density, cells / SOLID_CELLS / 2)), SOLID_CELLS),
+        "galaxies": _galaxies(catalog, found.h, side) if catalog else [],
         "groups": [
             {"name": name, "at": at.tolist()} for name, at in groups.items() if np.abs(at).max() < side / 2
         ],
-        "credit": f"{credit(cubes.provenance)} {describe_coverage(summary['coverage'], 'voxels')}",
+        "credit": f"{credit(cubes.provenance)} {describe_coverage(found.coverage, 'voxels')}",
     }
     parts = {
         "data": json.dumps(data).replace("<", r"\u003c"),  # so that no name can end the script

@@ -75,7 +75,9 @@ class Estimator:
             self.novelty = (
                 Novelty(**{name: np.array(part) for name, part in novelty.items()}) if novelty else None
             )
-        self.reader = Reader(load_network(folder, self.card), scaling, averaged=self.method.averaged)
+        self.reader = Reader(
+            load_network(folder, self.card["checksum"]), scaling, averaged=self.method.averaged
+        )
 
     def __call__(self, maps: Stacks, rows: np.ndarray, box: float | None) -> Estimates:
         """Estimate from maps of the model's fields, in its order. `box` is their side in Mpc/h, if known."""

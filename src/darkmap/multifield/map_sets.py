@@ -8,8 +8,9 @@ import numpy as np
 
 from darkmap.errors import InputError
 from darkmap.fields.textures import texture
-from darkmap.io.camels import DESCRIPTION, open_maps
+from darkmap.io.camels import open_maps
 from darkmap.io.labels import read_labels
+from darkmap.io.layouts import DESCRIPTION
 from darkmap.io.settings import cmd_maps
 from darkmap.io.store import read_document
 from darkmap.multifield.settings import FIELDS, MAPS_PER_SIMULATION, Source

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from darkmap.errors import InputError
-from darkmap.io.atomic import atomic
-from darkmap.io.camels import DESCRIPTION, find_snapshot, write_maps
+from darkmap.io.atomic import atomic, atomic_files
+from darkmap.io.camels import write_maps
 from darkmap.io.labels import read_labels
+from darkmap.io.layouts import DESCRIPTION, find_snapshot
 from darkmap.io.provenance import Provenance
 from darkmap.io.settings import cmd_labels, cmd_maps
 from darkmap.io.snapshot import Snapshot, open_snapshot
@@ -23,15 +24,16 @@ LABEL_TOLERANCE = 2e-3  # of Omega_m, which label files round
 def map_snapshot(snapshot: Snapshot, pixels: int, folder: Path, provenance: Provenance) -> list[str]:
     """Write FIELD.npy for each field that the snapshot supports, and return the fields."""
     maps = snapshot_maps(snapshot, pixels)
+    facts = {"box": snapshot.frame.box, "scale_factor": snapshot.frame.scale_factor, "fields": list(maps)}
     if stale := [name for name in FIELDS if name not in maps and (folder / f"{name}.npy").exists()]:
         raise InputError(
             f"{folder} holds {stale[0]}.npy of another snapshot, which would be mixed with these maps. "
             "Choose another folder."
         )
-    for name, stack in maps.items():
-        write_maps(folder / f"{name}.npy", [stack], len(stack))
-    facts = {"box": snapshot.frame.box, "scale_factor": snapshot.frame.scale_factor, "fields": list(maps)}
-    write_document(folder / DESCRIPTION, facts, provenance | {"simulation": snapshot.name})
+    with atomic_files(folder, [DESCRIPTION, *(f"{name}.npy" for name in maps)]) as draft:
+        for name, stack in maps.items():
+            write_maps(draft / f"{name}.npy", [stack], len(stack))
+        write_document(draft / DESCRIPTION, facts, provenance | {"simulation": snapshot.name})
     return list(maps)
 
 

@@ -94,7 +94,8 @@ def _pooled(maps: Any, network: Network, outputs: int, periodic: bool) -> Any:
         maps = layers.Conv2D(2 * network.width, 2, 2, kernel_initializer="he_normal")(active)
         maps += _convolved(ops.relu(maps), 2 * network.width, periodic, small)
         scales.append(active := ops.relu(maps))
-    means = [ops.mean(scale, axis=(1, 2), keepdims=True) for scale in scales]
+    # In float16 the number of pixels overflows from 256 a side, and the gradient becomes zero.
+    means = [ops.mean(ops.cast(scale, "float32"), axis=(1, 2), keepdims=True) for scale in scales]
     return _dense(ops.concatenate(means, axis=-1), network, outputs, periodic)
 
 

@@ -21,6 +21,7 @@ from darkmap.local.survey_fit import require_enough
 from darkmap.memory import require_memory
 from darkmap.multifield.settings import MapSuite, SnapshotSuite
 from darkmap.planning.needs import Need, describe, needs
+from darkmap.runs.caches import FALLBACK, writable
 
 Check = tuple[str, Callable[[], str]]
 
@@ -41,6 +42,7 @@ def checks(config: Config, analysis: str, *, cluster: bool) -> Iterator[Check]:
                 yield name, partial(_labels, suite)
     elif isinstance(config.lensing.maps, MapFiles):
         yield "maps", partial(_maps, config.lensing.maps)
+    yield "caches", _caches
     yield "GPU", partial(_gpu, cluster)
 
     @cache  # it opens every header of the boxes on disk
@@ -104,6 +106,16 @@ def _maps(maps: MapFiles) -> str:
     return f"{len(found):,} files"
 
 
+def _caches() -> str:
+    if os.environ.get("XDG_CACHE_HOME") != str(FALLBACK.absolute()):
+        return "in the usual place"
+    if not writable(FALLBACK):
+        raise InputError(
+            "Neither your home nor this folder can be written. Run elsewhere, or set XDG_CACHE_HOME."
+        )
+    return f"your home cannot be written, so darkmap run uses {FALLBACK}; for plain snakemake, set XDG_CACHE_HOME"
+
+
 def _gpu(cluster: bool) -> str:
     from darkmap.learn.devices import gpus
 
@@ -119,11 +131,11 @@ def _gpu(cluster: bool) -> str:
 def _disk(config: Config, found: list[Need]) -> str:
     """Count what each file system must still take."""
     wanted: dict[int, tuple[Path, float]] = {}
-    for folder, downloaded in ((Path("results", config.name), False), (config.downloads, True)):
+    for folder, downloaded in ((config.folder, False), (config.downloads, True)):
         if size := 1e6 * sum(need.disk for need in found if need.downloaded == downloaded):
             size -= sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
             base = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
-            if not (base.is_dir() and os.access(base, os.W_OK)):
+            if not writable(base):
                 raise InputError(
                     f"{base} is not a folder that you can write in. Run elsewhere, or set downloads."
                 )

@@ -32,7 +32,7 @@ def simulate_cones(*, cones: Cones, physics: Physics, job: int, jobs: int, outpu
     dynamics = dynamics_of(cones, physics)
     with atomic(output) as draft:
         draft.mkdir()
-        for group in np.array_split(np.arange(cones.groups), jobs)[job]:
+        for group in np.array_split(np.arange(cones.groups), jobs)[job].tolist():
             planes = [run_box(cones, dynamics, group, box)[0] for box in range(cones.boxes)]
             for sight, maps in enumerate(progress(trace(cones, planes, group), "sight lines", cones.sights)):
                 for redshift, kappa in zip(cones.redshifts, maps):

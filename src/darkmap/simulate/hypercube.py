@@ -11,8 +11,8 @@ from scipy.stats import qmc
 
 from darkmap.fields.gravity import CRITICAL_DENSITY
 from darkmap.io.atomic import atomic
-from darkmap.io.camels import NEW_SNAPSHOT
 from darkmap.io.labels import read_labels, write_labels
+from darkmap.io.layouts import NEW_SNAPSHOT
 from darkmap.io.particles import Particles, Species
 from darkmap.io.settings import CAMELS_PARAMETERS
 from darkmap.io.tng_writer import write_species
@@ -56,7 +56,7 @@ def simulate_suite(
             parameters = table.iloc[index].to_dict()
             omega_m, species = (
                 parameters["Omega_m"],
-                run_box(hypercube, parameters, stream(hypercube.seed, subset, index)),
+                run_box(hypercube, parameters, stream(hypercube.seed, subset, int(index))),
             )
             dark = omega_m - FIXED["omega_b"] * ("gas" in species)
             mass = CRITICAL_DENSITY * dark * (hypercube.box / hypercube.particles) ** 3

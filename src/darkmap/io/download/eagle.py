@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
-from darkmap.io.chunks import CHUNK_NAME, attribute, first_rows
+from darkmap.io.chunks import attribute, first_rows
 from darkmap.io.download.transfer import (
     BLOCK_BYTES,
     TransientError,
@@ -24,6 +24,7 @@ from darkmap.io.download.transfer import (
     secret,
 )
 from darkmap.io.eagle import DATABASE_COLUMNS, OPTIONAL_COLUMNS, read_database
+from darkmap.io.layouts import CHUNK_NAME
 from darkmap.io.snapshot import COORDINATES, VELOCITIES, open_snapshot
 from darkmap.io.store import create_hdf5, open_hdf5
 

@@ -44,7 +44,7 @@ def secret(variable: str, meaning: str) -> str:
     return value
 
 
-def retrying(url: str, attempt: Callable[[], Result], arrived: Callable[[], int]) -> Result:
+def retrying[Result](url: str, attempt: Callable[[], Result], arrived: Callable[[], int]) -> Result:
     """Call `attempt` until it succeeds. The count of failures starts again whenever more has `arrived`."""
     failures, most = 0, arrived()
     while True:

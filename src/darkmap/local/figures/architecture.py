@@ -33,7 +33,7 @@ def draw_architecture(*, model: Path, outputs: list[Path]) -> None:
         )
         for level in set(levels) - unlinked:
             same = np.flatnonzero(np.array(levels) == level)
-            links.append((same[same < bottom].max(), same[same > bottom].min(), "--"))
+            links.append((int(same[same < bottom].max()), int(same[same > bottom].min()), "--"))
         for first, second, style in links:
             arrow = {
                 "arrowstyle": "-|>",

@@ -38,15 +38,18 @@ def draw_density(axes: Axes, image: np.ndarray, side: float, plane: tuple[int, i
     )
 
 
-def draw_slices(*, prediction: Path, flow: Path, outputs: list[Path], truth: Path | None = None) -> None:
+def draw_slices(
+    *, prediction: Path, density: Path, flow: Path, outputs: list[Path], truth: Path | None = None
+) -> None:
     """Draw three planes. A mock has its truth below them; a real catalogue has the groups' names."""
     found, velocity = read_arrays(prediction), read_cubes(flow)
+    expected = read_cubes(density, ["DENSITY"])["DENSITY"]
     side, galaxies = found["side"], found.values.get("placed", found["position"])
     with figure(outputs, PAGE, 4.5 if truth else 6.9, found.provenance) as page:
         panels = page.subplots(2, 3 if truth else 2)
         shown = panels[0] if truth else (panels[0, 0], panels[0, 1], panels[1, 0])
         for axes, plane in zip(shown, PLANES):
-            image = draw_density(axes, slab(found["density"], side, plane, THICKNESS), side, plane)
+            image = draw_density(axes, slab(expected, side, plane, THICKNESS), side, plane)
             _draw_flow(axes, velocity, side, plane)
             near = galaxies[np.abs(galaxies[:, 3 - sum(plane)]) < THICKNESS / 2]
             axes.scatter(
