@@ -10,19 +10,19 @@ import numpy as np
 
 from darkmap.io.provenance import record
 from darkmap.io.store import read_document, write_document
-from darkmap.local import placement
-from darkmap.local.evaluation import score_model
-from darkmap.local.finishing import finish_model
+from darkmap.local.features import group_distances
+from darkmap.local.network.calibration import calibrate_model
+from darkmap.local.network.training import train_network
 from darkmap.local.settings import Method
-from darkmap.local.survey import Survey, read_survey
-from darkmap.local.training import train_network
+from darkmap.local.survey.selection_function import Survey, read_survey
+from darkmap.local.validation.evaluation import score_model
 
 METHOD = Method(network={"posterior": False}, training={"epochs": 1, "steps_per_epoch": 600})
 REPLACED = {
     "nothing": {},
     "parent": {},
     "groups": {"find_groups": lambda direction, *_: np.arange(len(direction))},
-    "luminosity": {"_light": lambda seen: np.full(len(seen), 0.5)},
+    "luminosity": {"DistanceEstimator._light": lambda _, seen: np.full(len(seen), 0.5)},
     "flow": {"fit_flow": lambda *_: np.zeros((2, 2, 2, 3), np.float32)},
 }
 
@@ -39,16 +39,22 @@ def score_without(run: Path, ablation: str, scratch: Path) -> dict:
         write_document(
             survey := scratch / "survey.json", {"survey": alone.plain()}, {"catalog": "Cosmicflows-3"}
         )
-    common = {"validation": validation, "survey": survey, "provenance": record({}, [])}
+    common = {"validation": validation, "provenance": record({}, [])}
     with ExitStack() as stack:
         for name, replacement in REPLACED[ablation].items():
-            stack.enter_context(patch.object(placement, name, replacement))
-        train_network(train=train, output=scratch / "training", method=METHOD, seed=1, **common)
-        finish_model(
-            training=scratch / "training", train=train, output=model, method=METHOD, h=0.75, **common
+            stack.enter_context(patch(f"{group_distances.__name__}.{name}", replacement))
+        train_network(
+            train=train, output=scratch / "training", method=METHOD, seed=1, survey=survey, **common
         )
+        calibrate_model(training=scratch / "training", train=train, output=model, h=0.75, **common)
         score_model(
-            model=model, test=validation, output=scores, example=scratch / "x.h5", drop_flagged=True, **common
+            model=model,
+            test=validation,
+            output=scores,
+            example=scratch / "x.h5",
+            drop_flagged=True,
+            survey=survey,
+            **common,
         )
     return read_document(scores)["scores"]
 

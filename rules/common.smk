@@ -30,9 +30,11 @@ TRUTH = f"{OUT}/truth/density.fits" if MOCK else []
 POSTERIOR = FIDUCIAL.network.posterior
 NULLS = f"{OUT}/scores/nulls.json"
 BASELINES = {
-    plan.WIENER: f"{OUT}/scores/wiener.json",
+    plan.LINEAR_REGRESSION: f"{OUT}/scores/linear_regression.json",
     plan.SMOOTHED_COUNTS: f"{OUT}/scores/smoothed_counts.json",
 }
+if SETTINGS.archived and Path(FORMAT_1_NAME := f"{OUT}/scores/wiener.json").exists():
+    BASELINES[plan.LINEAR_REGRESSION] = FORMAT_1_NAME
 SAME_CUBES = {
     model: f"{SCORE}.json".format(model=model, test=test) for model, test in TESTS if test == "fiducial"
 }

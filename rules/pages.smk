@@ -44,6 +44,6 @@ rule viewer:
     conda:
         CONDA
     params:
-        code=code("viewer"),
+        code=code("local/results/viewer"),
     script:
-        "../workflow/scripts/viewer.py"
+        "../workflow/scripts/local/results/viewer.py"

@@ -4,6 +4,7 @@ import json
 
 from darkmap.learn.settings import shared_by
 from darkmap.local import costs
+from darkmap.simulate import costs as box_costs
 
 ANY_GPU = min(CLUSTER.gpus, 1)
 # On a laptop, two jobs side by side use the cores better than one after the other.
@@ -47,7 +48,7 @@ def training_gpus(model):
     return ANY_GPU * (1 if SHARED_GPUS else shared_by(model.training.batch_size, CLUSTER.gpus))
 
 
-SIMULATE = asks(lambda w, input: costs.simulation(SETTINGS.simulations[w.simulation]))
+SIMULATE = asks(lambda w, input: box_costs.simulation(SETTINGS.simulations[w.simulation]))
 GRID_PART = asks(
     lambda w, input: costs.gridding(
         manifest(input), float(w.voxel), SETTINGS.simulations[w.simulation].grid_jobs

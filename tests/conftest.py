@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from darkmap.io.provenance import record
-from darkmap.local.extraction import extract_galaxies
-from darkmap.local.grid_jobs import grid_part, reduce_grid
-from darkmap.local.inspection import inspect_box
+from darkmap.local.boxes.galaxies import extract_galaxies
+from darkmap.local.boxes.grid_jobs import grid_part, reduce_grid
+from darkmap.local.boxes.inspection import inspect_box
+from darkmap.local.boxes.subcubes import choose_subcubes
 from darkmap.local.settings import Observers
-from darkmap.local.subcubes import choose_subcubes
 from darkmap.simulate.settings import Universe
 from darkmap.simulate.universe import simulate
 
@@ -63,18 +63,33 @@ def provenance():
     return record({}, []) | {"catalog": "a test catalogue", "simulation": "a test box"}
 
 
-@pytest.fixture(scope="session")
-def box(tmp_path_factory):
-    """The output folder of a small built-in box."""
-    folder = tmp_path_factory.mktemp("box")
-    universe = Universe(seed=5, box=60, particles=64, steps=10, chunks=12)
-    simulate(universe=universe, snapshot=folder / "snapdir_099", groups=folder / "groups_099")
+def simulated(folder, **universe):
+    simulate(
+        universe=Universe(steps=10, **universe), snapshot=folder / "snapdir_099", groups=folder / "groups_099"
+    )
     return folder
 
 
 @pytest.fixture(scope="session")
+def box(tmp_path_factory):
+    """The output folder of a small built-in box."""
+    return simulated(tmp_path_factory.mktemp("box"), seed=5, box=60, particles=64, chunks=12)
+
+
+@pytest.fixture(scope="session")
 def split_files(box, provenance):
-    """Galaxies, grid and subcubes of that box, for cubes of 40 Mpc/h and 32 voxels."""
+    return prepared(box, provenance, count=12)
+
+
+@pytest.fixture(scope="session")
+def training_files(tmp_path_factory, provenance):
+    return prepared(
+        simulated(tmp_path_factory.mktemp("box"), seed=6, box=90, particles=96), provenance, count=None
+    )
+
+
+def prepared(box, provenance, count):
+    """Galaxies, grid and subcubes of a box, for cubes of 40 Mpc/h and 32 voxels."""
     galaxies, grid, subcubes = files = [box / name for name in ("galaxies.h5", "grid.h5", "subcubes.h5")]
     manifest, part = box / "manifest.json", box / "part.h5"
     inspect_box(
@@ -89,7 +104,7 @@ def split_files(box, provenance):
         split="test",
         sharing=["test"],
         holdout=0,
-        count=12,
+        count=count,
         side=40,
         cells=32,
         observers=Observers(),

@@ -6,8 +6,8 @@ import numpy as np
 
 from darkmap.fields.cubes import voxel_positions
 from darkmap.io.store import write_arrays, write_rows
-from darkmap.local.map_folder import MAP_FILES
-from darkmap.local.products import write_products
+from darkmap.local.maps.folder import MAP_FILES
+from darkmap.local.maps.products import write_products
 from darkmap.local.settings import Sky
 
 KINDS = (

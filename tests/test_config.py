@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from darkmap.config import Config, load_config
 from darkmap.errors import InputError
 from darkmap.local import plan
-from darkmap.local.published import PERFORMANCE, SYSTEMATICS, counterpart
+from darkmap.local.validation.published import PERFORMANCE, SYSTEMATICS, counterpart
 from darkmap.settings import merge
 
 ROOT = Path(__file__).parents[1]

@@ -18,9 +18,10 @@ NETWORKS = {"peer": {"width": 8}, "ours": {"architecture": "compact", "width": 1
 def curve(folder, role):
     """Yield the seconds of training so far, and the validation loss."""
     from darkmap.learn.learner import Learner
-    from darkmap.local.batches import Batches
-    from darkmap.local.losses import losses_of
-    from darkmap.local.networks import build_network, decode
+    from darkmap.local.features.channels import Encoding
+    from darkmap.local.network.architectures import build_network, decode
+    from darkmap.local.network.batches import Batches
+    from darkmap.local.network.losses import losses_of
     from darkmap.local.settings import Local
     from darkmap.threads import prefetched
 
@@ -29,15 +30,12 @@ def curve(folder, role):
     learning, checking = (
         Batches(
             [box / "galaxies.h5", box / "grid_cic_0.625.h5", local / f"subcubes/paper/{box.name}.h5"],
-            method,
-            None,
+            Encoding.default(method, None),
             1,
         )
         for box in (local.parent / "simulations/train", local.parent / "simulations/validation")
     )
-    learner = Learner(
-        partial(build_network, method, learning.channels.shapes), losses_of(method), method.training, 1
-    )
+    learner = Learner(partial(build_network, learning.channels), losses_of(method), method.training, 1)
     held_out = [
         (inputs, np.log10(np.maximum(truth["mean"], method.cube.floor))) for inputs, truth in checking.fixed()
     ]

@@ -20,7 +20,7 @@ def second_call(network):
 
 
 def network(variant):
-    from darkmap.local.paper_network import build_paper_network, keras
+    from darkmap.local.network.paper import build_paper_network, keras
 
     keras.config.set_dtype_policy(variant)
     return build_paper_network(CELLS, 2, width=WIDTH, depth=5)

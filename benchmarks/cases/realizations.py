@@ -15,16 +15,16 @@ COUNT = 1000
 
 def prepare(folder, variant):
     from darkmap.io.provenance import checksum
-    from darkmap.local.card import write_card
-    from darkmap.local.channels import Channels
-    from darkmap.local.model import TrainedModel
-    from darkmap.local.networks import build_network
+    from darkmap.local.features.channels import Channels
+    from darkmap.local.network.architectures import build_network
+    from darkmap.local.network.card import write_card
+    from darkmap.local.network.model import TrainedModel
     from darkmap.local.settings import Method
     from darkmap.settings import merge
 
     model = TrainedModel(quickstart(folder) / LOCAL / "models/fiducial")
     method = Method(**merge(model.method.plain(), {"cube": {"cells": shells.CELLS}}))
-    network = build_network(method, Channels(method, model.survey).shapes)
+    network = build_network(Channels(model.card.model_copy(update={"settings": method})))
     network.set_weights(model.network.get_weights())
     network.save(folder / "model.keras")
     changes = {"settings": method, "checksum": checksum(folder / "model.keras")}

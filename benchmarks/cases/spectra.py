@@ -26,7 +26,7 @@ def compared(r, xi, k, power):
 
 def ours(folder, variant):
     from darkmap.fields.spectra import SphereSpectra
-    from darkmap.local.correlation import correlations
+    from darkmap.local.statistics.correlation import correlations
     from darkmap.threads import each
 
     spectra, densities = SphereSpectra(CELLS, SIDE), np.load(folder / "cubes.npy") + 1

@@ -27,7 +27,7 @@ def second_step(network, step):
 
 
 def build(variant):
-    from darkmap.local.paper_network import build_paper_network
+    from darkmap.local.network.paper import build_paper_network
 
     return build_paper_network(CELLS, 2, width=int(variant), depth=5)
 

@@ -69,8 +69,8 @@ def ours(folder, variant):
 def subcube_seconds(folder, local, count, rng):
     """Time the rule's function on the training box, tiled at random so as to hold `count` galaxies."""
     from darkmap.io.store import read_arrays, write_arrays
+    from darkmap.local.boxes.subcubes import choose_subcubes
     from darkmap.local.settings import Observers
-    from darkmap.local.subcubes import choose_subcubes
 
     box = read_arrays(local.parent / "simulations/train/galaxies.h5")
     rows, side = (

@@ -19,9 +19,9 @@ rule multifield_figure1:
         CONDA
     params:
         field=MULTIFIELD.featured.fields[0],
-        code=code("multifield/figure1"),
+        code=code("multifield/figures/estimates"),
     script:
-        "../../workflow/scripts/multifield/figure1.py"
+        "../../workflow/scripts/multifield/figures/estimates.py"
 
 
 rule multifield_figure2:
@@ -37,9 +37,9 @@ rule multifield_figure2:
         CONDA
     params:
         names=list(ESTIMATORS),
-        code=code("multifield/figure2"),
+        code=code("multifield/figures/residuals"),
     script:
-        "../../workflow/scripts/multifield/figure2.py"
+        "../../workflow/scripts/multifield/figures/residuals.py"
 
 
 rule multifield_figure3:
@@ -54,9 +54,9 @@ rule multifield_figure3:
     conda:
         CONDA
     params:
-        code=code("multifield/figure3"),
+        code=code("multifield/figures/accuracy"),
     script:
-        "../../workflow/scripts/multifield/figure3.py"
+        "../../workflow/scripts/multifield/figures/accuracy.py"
 
 
 rule multifield_figure4:
@@ -72,9 +72,9 @@ rule multifield_figure4:
         CONDA
     params:
         tests=CROSS_TESTS,
-        code=code("multifield/figure4"),
+        code=code("multifield/figures/cross_suite"),
     script:
-        "../../workflow/scripts/multifield/figure4.py"
+        "../../workflow/scripts/multifield/figures/cross_suite.py"
 
 
 rule multifield_figure5:
@@ -90,9 +90,9 @@ rule multifield_figure5:
         CONDA
     params:
         field=MULTIFIELD.featured.fields[0],
-        code=code("multifield/figure5"),
+        code=code("multifield/figures/twins"),
     script:
-        "../../workflow/scripts/multifield/figure5.py"
+        "../../workflow/scripts/multifield/figures/twins.py"
 
 
 rule multifield_figure6:
@@ -107,9 +107,9 @@ rule multifield_figure6:
     conda:
         CONDA
     params:
-        code=code("multifield/figure6"),
+        code=code("multifield/figures/fields"),
     script:
-        "../../workflow/scripts/multifield/figure6.py"
+        "../../workflow/scripts/multifield/figures/fields.py"
 
 
 rule multifield_figure7:
@@ -124,9 +124,9 @@ rule multifield_figure7:
     conda:
         CONDA
     params:
-        code=code("multifield/figure7"),
+        code=code("multifield/figures/architecture"),
     script:
-        "../../workflow/scripts/multifield/figure7.py"
+        "../../workflow/scripts/multifield/figures/architecture.py"
 
 
 rule multifield_trust:
@@ -143,6 +143,6 @@ rule multifield_trust:
     params:
         suites=[suite for _, suite in FEATURED_TESTS],
         field=MULTIFIELD.featured.fields[0],
-        code=code("multifield/trust"),
+        code=code("multifield/figures/trust"),
     script:
-        "../../workflow/scripts/multifield/trust.py"
+        "../../workflow/scripts/multifield/figures/trust.py"

@@ -3,3 +3,4 @@
 Cost = tuple[float, float]  # MB of memory, and minutes
 
 START_MINUTES = 10  # in every estimate, for a slow node
+PYTHON_MB = 1000

@@ -18,8 +18,8 @@ from darkmap.cli import main
 from darkmap.io.catalog import read_catalog
 from darkmap.io.products import read_cubes, read_sky
 from darkmap.io.store import read_arrays
-from darkmap.local import inference
-from darkmap.local.card import read_card
+from darkmap.local.maps import inference
+from darkmap.local.network.card import read_card
 from darkmap.local.query import Map
 
 AT = ("--at", 3, -4, 5, "--at", -11, 2, 0.5, "--group", "Virgo")

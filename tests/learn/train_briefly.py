@@ -11,9 +11,9 @@ os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={count}"
 
 from darkmap.learn.backend import keras  # noqa: E402
 from darkmap.learn.learner import Learner  # noqa: E402
-from darkmap.local.channels import Channels  # noqa: E402
-from darkmap.local.losses import losses_of  # noqa: E402
-from darkmap.local.networks import build_network  # noqa: E402
+from darkmap.local.features.channels import Channels  # noqa: E402
+from darkmap.local.network.architectures import build_network  # noqa: E402
+from darkmap.local.network.losses import losses_of  # noqa: E402
 from darkmap.local.settings import Method  # noqa: E402
 
 if keras.backend.backend() == "tensorflow":

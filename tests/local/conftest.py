@@ -1,8 +1,8 @@
 import pytest
 
+from darkmap.local.features.survey_model import model_survey
 from darkmap.local.settings import Local, Method
-from darkmap.local.survey import Survey, read_survey
-from darkmap.local.survey_fit import model_survey
+from darkmap.local.survey.selection_function import Survey, read_survey
 
 
 @pytest.fixture(scope="session")

@@ -20,9 +20,9 @@ from darkmap.cli import main
 from darkmap.errors import InputError
 from darkmap.fields.cubes import voxel_positions
 from darkmap.io.store import read_document
-from darkmap.local.masses import weigh_groups
 from darkmap.local.places import equatorial_positions, galactic_positions
 from darkmap.local.query import Map
+from darkmap.local.results.masses import weigh_groups
 
 COSMOLOGY = FlatLambdaCDM(75, 0.3)
 

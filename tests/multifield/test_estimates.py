@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from darkmap.cli import main
-from darkmap.fields.textures import log_spectra, ring_means, texture
+from darkmap.fields.summary_statistics import log_spectra, ring_means, summary_statistics
 from darkmap.io.store import read_document, write_document
 from darkmap.learn.learner import Learner
 from darkmap.learn.regression import kernel_regression
@@ -77,13 +77,15 @@ def test_so_does_the_network_on_statistics(source, tmp_path, provenance):
 @pytest.mark.parametrize("periodic", [True, False])
 def test_statistics_ignore_symmetries_and_wrap_only_periodic_maps(rng, periodic):
     logs = rng.standard_normal((20, 20), np.float32)
-    found = [texture(view, periodic=periodic) for view in (logs, logs.T[::-1], np.roll(logs, 7, 0))]
+    found = [
+        summary_statistics(view, periodic=periodic) for view in (logs, logs.T[::-1], np.roll(logs, 7, 0))
+    ]
     np.testing.assert_allclose(found[1], found[0], atol=1e-4)
     assert np.allclose(found[2], found[0], atol=1e-4) == periodic
-    assert np.isfinite(texture(0 * logs, periodic=periodic)).all()
+    assert np.isfinite(summary_statistics(0 * logs, periodic=periodic)).all()
 
 
-def test_maps_with_the_same_mean_and_variance_but_another_texture_are_flagged(scores, write_suite):
+def test_maps_with_the_same_mean_and_variance_but_other_shapes_are_flagged(scores, write_suite):
     assert scores(write_suite(20, seed=1, smoothing=(0.7, 0.7)), own=False)["scores"]["flagged_percent"] > 90
 
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -13,7 +14,9 @@ def digests():
     for cached in (code_digest.code_digest, code_digest._read, code_digest._locate):
         cached.cache_clear()
     return {
-        str(path.relative_to(SCRIPTS).with_suffix("")): code_digest.code_digest(path)
+        re.sub(r"^local/\w+/", "", str(path.relative_to(SCRIPTS).with_suffix(""))): code_digest.code_digest(
+            path
+        )
         for path in SCRIPTS.rglob("*.py")
     }
 
@@ -66,12 +69,12 @@ def test_messages_documentation_checks_and_plumbing_rerun_nothing(rerun_by):
     [
         ("SPHERE_RADIUS = 2.0", "SPHERE_RADIUS = 3.0", {"score", "calibrate"}, {*TRAINING, "predict"}),
         (
-            "SPREAD = 1.04",
-            "SPREAD = 1.05",
+            "noise_gain: float = 1.04",
+            "noise_gain: float = 1.05",
             {"sample", "score", "calibrate"},
-            {*TRAINING, "predict", "realize"},
+            TRAINING,
         ),
-        ("MOST_SAMPLES = 39, ", "MOST_SAMPLES = 59, ", {"sample", "score"}, TRAINING),
+        ("MOST_SAMPLES = 39, ", "MOST_SAMPLES = 59, ", {"calibrate", "score"}, TRAINING),
         ("edge <= side / 2", "edge < side / 2", {"products", "realize"}, TRAINING),
         (
             "self.epochs * self.steps_per_epoch",
@@ -85,7 +88,7 @@ def test_messages_documentation_checks_and_plumbing_rerun_nothing(rerun_by):
             {*TRAINING, "multifield/train"},
             {"predict", "score", "calibrate"},
         ),
-        ("roughness * grain)", "2 * grain)", {"train", "sample"}, {"survey", "figures/slices"}),
+        ("roughness * grain)", "2 * grain)", {"train", "sample"}, {"survey_model", "figures/slices"}),
         ("import expit", "import logit as expit", {"train", "mock_catalog"}, {"grid"}),
     ],
 )

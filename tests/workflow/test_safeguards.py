@@ -8,7 +8,7 @@ import tarfile
 
 import pytest
 
-from darkmap.local.card import read_card
+from darkmap.local.network.card import read_card
 
 MANIFEST = "results/smoke/simulations/mine/manifest.json"
 

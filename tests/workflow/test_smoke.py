@@ -43,7 +43,7 @@ def test_every_product_says_what_made_it(finished):
         "fiducial",
         "noVpec",
         "paper",
-        "Wiener filter",
+        "linear regression",
         "smoothed counts",
     }
     table = pd.read_csv(finished.results / "tables/table3.csv")
@@ -145,8 +145,8 @@ def test_a_deleted_figure_is_the_only_job(copy):
     ("module", "addition", "expected"),
     [
         ("report/style.py", "PAGE = 7.0", {"calibration_figure", "posterior_figure", *FIGURES} - {"figure2"}),
-        ("local/figures/covariance.py", "COLUMN = 3.3", {"figure8"}),
-        ("local/performance_table.py", "CAPTION = ''", {"table2", "local_overview"}),
+        ("local/results/figures/covariance.py", "COLUMN = 3.3", {"figure8"}),
+        ("local/results/performance_table.py", "CAPTION = ''", {"table2", "local_overview"}),
         ("learn/training.py", "# Only a comment.", set()),
     ],
 )

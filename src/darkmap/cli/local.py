@@ -37,9 +37,9 @@ def catalog(
     """Convert a galaxy catalogue, and show what each cut would remove."""
     from darkmap.io.catalog import read_catalog, write_catalog
     from darkmap.io.provenance import record
-    from darkmap.local.catalogs import count_cuts, describe_cuts
     from darkmap.local.settings import Model
-    from darkmap.local.sightings import Sightings
+    from darkmap.local.survey.cuts import count_cuts, describe_cuts
+    from darkmap.local.survey.observed import ObservedGalaxies
 
     sources = [path for path in (file, join, redshifts) if path]
     protect(_tables(*sources), output)
@@ -51,7 +51,9 @@ def catalog(
         click.echo(f"Applied: {correction}")
     click.echo(f"The default cuts, at h = {model.h:g}:")
     click.echo(
-        describe_cuts(count_cuts(Sightings.from_catalog(table, model.h), model.targets, model.cube.side))
+        describe_cuts(
+            count_cuts(ObservedGalaxies.from_catalog(table, model.h), model.targets, model.cube.side)
+        )
     )
 
 
@@ -65,7 +67,7 @@ def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path
     """Grid the dark matter of SNAPSHOT: a file, a chunk or the folder of chunks."""
     from darkmap.io.provenance import record
     from darkmap.io.snapshot import open_snapshot
-    from darkmap.local.gridding import assign, write_grid
+    from darkmap.local.boxes.gridding import assign, write_grid
 
     source = open_snapshot(snapshot, length_unit=length_unit)
     protect([*source.paths, *output_files(snapshot)], output)
@@ -113,9 +115,9 @@ def predict(
     protect(_tables(catalog, redshifts), *_map_files(output))
     from darkmap.io.atomic import atomic_files
     from darkmap.io.provenance import record
-    from darkmap.local.inference import Inference
-    from darkmap.local.map_folder import MAP_FILES
-    from darkmap.local.products import write_products
+    from darkmap.local.maps.folder import MAP_FILES
+    from darkmap.local.maps.inference import Inference
+    from darkmap.local.maps.products import write_products
 
     sky = Sky()
     provenance = record(
@@ -198,7 +200,7 @@ def query(
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The HTML file to write.")
 def view(maps: Path, catalog: Path | None, output: Path) -> None:
     """Write a page that shows the map in the folder MAPS, and needs no network."""
-    from darkmap.local.viewer import write_viewer
+    from darkmap.local.results.viewer import write_viewer
 
     protect([*_map_files(maps), *_tables(catalog)], output)
     write_viewer(density=maps / "density.fits", catalog=catalog, output=output)
@@ -209,6 +211,6 @@ def _tables(*paths: Path | None) -> list[Path]:
 
 
 def _map_files(folder: Path) -> list[Path]:
-    from darkmap.local.map_folder import MAP_FILES
+    from darkmap.local.maps.folder import MAP_FILES
 
     return [folder / name for name in MAP_FILES.values()]

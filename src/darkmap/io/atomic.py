@@ -1,6 +1,6 @@
 """Writes that either finish or leave nothing under the final name."""
 
-import re
+import errno
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from darkmap.errors import InputError
 
-FULL = "No space left|Not enough space|quota exceeded|File too large|problem writing|requested and .* written"
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -19,13 +19,18 @@ def atomic(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{path.name}.partial-", dir=path.parent) as scratch:
             draft = Path(scratch) / path.name
-            yield draft
+            try:
+                yield draft
+            except OSError, RuntimeError, InputError:
+                # NumPy, astropy and HDF5 drop the errno of a full disk, and one more write brings it back.
+                with (draft / ".probe" if draft.is_dir() else draft).open("ab") as file:
+                    file.write(bytes(2**20))
+                raise
             if draft.is_dir() and path.is_dir():
                 shutil.move(path, Path(scratch) / ".replaced")
             draft.replace(path)
-    except (OSError, RuntimeError, InputError) as error:
-        # NumPy and astropy report a full disk only in words.
-        if not re.search(FULL, str(error)):
+    except OSError as error:
+        if error.errno not in NO_ROOM:
             raise
         raise InputError(
             f"There is no room on the disk for {path}. Finished results are intact: make room, and run again."

@@ -14,7 +14,7 @@ from darkmap.io.atomic import atomic
 from darkmap.io.catalog_columns import VELOCITIES, known_names, read_quantities, suggestions
 from darkmap.io.provenance import FIRST_FORMAT, Provenance, require_known_format
 from darkmap.io.settings import CATALOG_NAMES
-from darkmap.io.tables import Sheet, read_sheet
+from darkmap.io.sheet import Sheet
 
 UNITS = {
     "pgc": None,
@@ -99,7 +99,7 @@ def write_catalog(path: Path, table: Table, provenance: Provenance) -> None:
 def _read_columns(
     path: Path, corrections: list[str], mapped: Mapping[str, str], *, distances: bool
 ) -> tuple[Sheet, pd.DataFrame]:
-    sheet = read_sheet(path, known_names(mapped))
+    sheet = Sheet(path, known_names(mapped))
     if sheet.cells.empty and sheet.titles:
         raise InputError(f"{path} has a header but no rows of numbers. Export the table again.")
     columns = read_quantities(sheet, mapped, distances=distances)

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from darkmap.errors import InputError
-from darkmap.io.angles import SPLIT, read_angle
 from darkmap.io.settings import CATALOG_NAMES
-from darkmap.io.tables import MISSING, Sheet
-from darkmap.io.titles import plain_name
+from darkmap.io.sheet import MISSING, SPLIT, Sheet
+from darkmap.io.tables import plain_name
 
 POSITIONS = (("glon", "glat"), ("ra", "dec"), ("sgl", "sgb"))
 DISTANCES, ERRORS = ("dm", "dist"), ("e_dm", "e_dist", "e_dist_mpc", "e_dist_percent")
@@ -62,11 +61,9 @@ def read_quantities(sheet: Sheet, mapped: Mapping[str, str], *, distances: bool)
         if quantity in ("pgc", "group"):
             values = _identifiers(sheet, name, words=quantity == "group")
         elif any(quantity in pair for pair in POSITIONS):
-            values = read_angle(sheet, name, hours=quantity == "ra")
+            values = sheet.angle(name, hours=quantity == "ra")
         else:
-            values = sheet.numbers(name)[name]
-            factor = sheet.factor(name, FACTORS[quantity]) if quantity in FACTORS else 1
-            values = values.mask(values.isin(BLANKS.get(quantity, ()))) * factor
+            values = sheet.numbers(name, FACTORS.get(quantity), blanks=BLANKS.get(quantity, ()))
         least, most = LIMITS.get(quantity, (-np.inf, np.inf))
         if len(wrong := values[(values < least) | (values > most)]):
             raise sheet.fault(name, wrong, f"is outside {least} to {most}")
@@ -119,9 +116,7 @@ def _choose(sheet: Sheet, mapped: Mapping[str, str], distances: bool) -> dict[st
             raise InputError(
                 f"{sheet.path} has no column {name}, which is given for {quantity}. Check its spelling."
             )
-    given = {
-        quantity: f"={name}" if f"={name}" in sheet else plain_name(name) for quantity, name in mapped.items()
-    }
+    given = {quantity: sheet.key(name) for quantity, name in mapped.items()}
     found = dict(given)
     for quantity, names in CATALOG_NAMES.items():
         usual = [name for name in map(plain_name, names) if name in sheet and name not in given.values()]

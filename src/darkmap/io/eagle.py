@@ -10,9 +10,9 @@ from darkmap.errors import InputError
 from darkmap.io.chunks import all_chunks, attribute, first_chunk, require_same, require_whole
 from darkmap.io.groups import STARS, Subhaloes
 from darkmap.io.layouts import CHUNK_NAME
+from darkmap.io.sheet import read_numbers
 from darkmap.io.snapshot import Snapshot
 from darkmap.io.store import open_hdf5
-from darkmap.io.tables import read_numbers
 from darkmap.io.units import GADGET_MASS, read_frame
 
 POSITION = [f"CentreOfPotential_{axis}" for axis in "xyz"]

@@ -11,7 +11,7 @@ import pandas as pd
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
 from darkmap.io.settings import CAMELS_PARAMETERS
-from darkmap.io.tables import to_numbers
+from darkmap.io.sheet import to_numbers
 
 MOST_BYTES = 2**26
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[\d.,]*\d[.]?([eE][-+]?\d+)?")
@@ -50,7 +50,8 @@ def read_labels(path: Path, subset: str, parameters: Sequence[str] | None = None
         names = table[max(words, key=lambda key: table[key].str.fullmatch(r"\w+_\w+").sum())]
     header = [name for key, name in enumerate(headers[-1]) if key not in words] if headers else None
     table = _named(path, table.drop(columns=words), header, parameters)
-    table = to_numbers(path, table[(chosen := names.str.upper().str.startswith(f"{subset.upper()}_"))])
+    cells = table[(chosen := names.str.upper().str.startswith(f"{subset.upper()}_"))]
+    table = pd.DataFrame({name: to_numbers(path, column, cells) for name, column in cells.items()})
     if table.empty:
         raise InputError(
             f"{path} has no simulation named like {subset}_0. Set the suite's set to the one that it has."

@@ -1,126 +1,71 @@
-"""Tables as people have them: delimited text, CDS fixed width, ECSV, FITS and VOTable."""
+"""From a file's bytes to a table of cells: delimited text by pandas, and CDS, ECSV, FITS and VOTable by astropy.
+
+A catalogue is read in one pass: this module, then `sheet` for named columns with units, then `catalog_columns`.
+"""
 
 import csv
 import gzip
+import io
 import re
-import zlib
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from astropy.io import ascii
 from astropy.table import Table
 
 from darkmap.errors import InputError
-from darkmap.io.delimited import HEADER_LINES, read_delimited
-from darkmap.io.titles import known_unit, plain_name, split_unit
 
 MOST_BYTES = 2**29
-MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "...")
-MEND = "Correct the value, leave it blank or remove the row."
-ASTROPY_FORMATS = {
-    ".ecsv": "ascii.ecsv",
-    ".tbl": "ascii.ipac",
-    ".ipac": "ascii.ipac",
-    ".fits": "fits",
-    ".fit": "fits",
-    ".vot": "votable",
-    ".votable": "votable",
-    ".xml": "votable",
+ASTROPY_FORMATS = {".ecsv": "ascii.ecsv", ".fits": "fits", ".fit": "fits"}
+ASTROPY_FORMATS |= dict.fromkeys((".tbl", ".ipac"), "ascii.ipac") | dict.fromkeys(
+    (".vot", ".votable", ".xml"), "votable"
+)
+HEADER_LINES = 2000  # VizieR describes each column above the header
+CONVINCING_ROWS = 50  # under a header, after which no better one is sought
+VALUE = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[-+\d.,:eEhmsd\N{DEGREE SIGN}'\" ]*")  # a number or an angle
+# The spellings of each unit, in lower case and without spaces, dots or brackets.
+UNITS = {
+    "deg": r"deg(rees?)?|\N{DEGREE SIGN}",
+    "rad": r"rad(ians?)?",
+    "hour": r"h|hr|hours?|hourangle",
+    "mag": r"mag(nitude)?s?",
+    "km/s": r"km/s(ec)?|kms-1",
+    "m/s": r"m/s|ms-1",
+    "mpc": r"mpc",
+    "kpc": r"kpc",
+    "pc": r"pc",
+    "mpc/h": r"mpc/(little)?h|mpch-1|h-1mpc",
+    "%": r"%|percent|pct",
+    "J2000": r"j2000|[hd]+:?m+:?s+",  # no unit, but as harmless in a title
 }
+USUAL_UNITS = (None, "deg", "mag", "km/s", "mpc", "J2000")
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """Some columns of a table, under their `plain_name`. The index is the line of a delimited file, or else the row."""
-
-    path: Path
-    cells: pd.DataFrame
-    titles: dict[str, str]
-    """The names as the file spells them."""
-    units: dict[str, str]
-    """Of the columns that state one."""
-    meta: Mapping[str, Any]
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.titles
-
-    def text(self, name: str) -> pd.Series:
-        """Return a column as text."""
-        return _text(self._only([name])[name])
-
-    def numbers(self, *names: str) -> pd.DataFrame:
-        """Return columns as floats, with NaN for blanks."""
-        return to_numbers(self.path, self._only(names), self.decimal_comma)
-
-    @cached_property
-    def decimal_comma(self) -> bool:
-        """Whether no number has a point."""
-        return _lacks_points(self.cells)
-
-    def factor(self, name: str, factors: Mapping[str, float]) -> float:
-        """Return the factor for a column's unit. The first is that of a column that states none."""
-        if (unit := self.units.get(name, next(iter(factors)))) not in factors:
-            raise InputError(
-                f"{self.path}: {self.titles[name]} is in {unit}, and must be in {' or '.join(factors)}. Convert it."
-            )
-        return factors[unit]
-
-    def fault(self, name: str, values: pd.Series, cause: str, remedy: str = MEND) -> InputError:
-        """Return an error that names the first rows of `values`."""
-        rows = ", ".join(map(str, values.index[:5])) + (" and more" if len(values) > 5 else "")
-        first = repr(values.iloc[0][:40]) if isinstance(values.iloc[0], str) else f"{values.iloc[0]:.10g}"
-        return InputError(
-            f"{self.path}, {values.index.name} {rows}: {self.titles[name]} = {first} {cause}. {remedy}"
-        )
-
-    def _only(self, names: Sequence[str]) -> pd.DataFrame:
-        table = self.cells[list(names)]
-        if table.columns.has_duplicates:
-            name = table.columns[table.columns.duplicated()][0]
-            raise InputError(
-                f"{self.path} has more than one column named {name}. Rename or remove all but one."
-            )
-        return table
+def known_unit(text: str) -> str | None:
+    """Return the key in `UNITS` of a spelling."""
+    spelled = re.sub(r"[\s.^{}\[\]()\"]", "", text[:30].lower())
+    return next((unit for unit, pattern in UNITS.items() if re.fullmatch(pattern, spelled)), None)
 
 
-def read_sheet(path: Path, names: Collection[str]) -> Sheet:
-    """Read those of the plain `names` that are columns of the file."""
-    try:
-        cells, stated, meta = _read(path, names)
-    except (OSError, EOFError, ValueError, csv.Error, zlib.error) as error:
-        raise InputError(
-            f"Cannot read {path} ({error}). Check the path, or export the table again."
-        ) from error
-    keys, places = [plain_name(title) for title in cells.columns], list(range(cells.shape[1]))
-    # Twins such as b and B are also kept under their own spelling.
-    twins = [place for place in places if keys.count(keys[place]) > 1]
-    keys += [f"={cells.columns[place].strip()}" for place in twins]
-    plain, titles, units = cells.iloc[:, places + twins].set_axis(keys, axis=1), {}, {}
-    for position, (key, place) in enumerate(zip(keys, places + twins)):
-        titles[key], column = cells.columns[place].strip(), cells.iloc[:, place]
-        unit = split_unit(titles[key])[1] or stated[place].strip()
-        if unit.strip("-").lower() not in MISSING and known_unit(unit) != "J2000":
-            units[key] = known_unit(unit) or unit
-        # A spreadsheet saves percentages with their sign.
-        if not pd.api.types.is_numeric_dtype(column) and _in_per_cent(text := _text(column)):
-            units[key] = "%"
-            plain.isetitem(position, text.str.removesuffix("%"))
-    return Sheet(path, plain, titles, units, meta)
+def split_title(title: str) -> tuple[str, str]:
+    """Return a column's plain name, in lower case with underscores, and the last unit in brackets after it."""
+    match = re.fullmatch(r"(.+)[\[(]([^\[\]()]+)[\])]\s*", title[:200])
+    return (
+        (plain_name(match[1]), match[2])
+        if match and known_unit(match[2])
+        else ("_".join(title.lower().split()), "")
+    )
 
 
-def read_numbers(path: Path, names: Collection[str]) -> pd.DataFrame:
-    """Return those of the plain `names` that are columns of the file, as floats with NaN for blanks."""
-    sheet = read_sheet(path, names)
-    return sheet.numbers(*sheet.titles)
+def plain_name(title: str) -> str:
+    """Return the name of `split_title`."""
+    return split_title(title)[0]
 
 
-def _read(path: Path, names: Collection[str]) -> tuple[pd.DataFrame, list[str], Mapping[str, Any]]:
-    """Return the wanted columns, their units and the table's metadata."""
+def read_table(path: Path, names: Collection[str]) -> tuple[pd.DataFrame, list[str], Mapping[str, Any]]:
+    """Return the columns with these plain names, indexed by line or row, their units and the table's metadata."""
     name = path.name.removesuffix(".gz")
     with (gzip.open if name != path.name else open)(path, "rb") as stream:
         content = stream.read(MOST_BYTES + 1)
@@ -128,55 +73,116 @@ def _read(path: Path, names: Collection[str]) -> tuple[pd.DataFrame, list[str], 
         raise InputError(f"{path} exceeds {MOST_BYTES >> 20} MB. Export only the nearby galaxies.")
     if re.search(rb'QUERY_STATUS"?\s*(?:value)?=\s*"?OVERFLOW|truncated result', content):
         raise InputError(f"{path} says that it was cut off at a row limit. Export it with unlimited rows.")
-    readme, lines = path.with_name("ReadMe"), content.decode("utf-8-sig", errors="replace").splitlines()
-    # astropy finds no rows in the VOTables in which VizieR embeds delimited text.
-    suffix = ".ecsv" if content.startswith(b"# %ECSV") else Path(name).suffix.lower()
-    if (kind := ASTROPY_FORMATS.get(suffix)) and b"<CSV " not in content:
+    readme, text = path.with_name("ReadMe"), content.decode("utf-8-sig", errors="replace")
+    suffix = ".ecsv" if text.startswith("# %ECSV") else Path(name).suffix.lower()
+    # astropy finds no rows in the VOTables in which VizieR embeds delimited text, which ends at ]]>.
+    if (kind := ASTROPY_FORMATS.get(suffix)) and "<CSV " not in text:
         table = Table.read(path, format=kind)
     elif readme.is_file() and re.search(rf"^ *{re.escape(name)} ", readme.read_text(errors="replace"), re.M):
         reader = ascii.get_reader(ascii.Cds, readme=str(readme))
         reader.data.table_name = name
-        table = reader.read(lines)
-    elif any(line.startswith("Byte-by-byte Description") for line in lines[:HEADER_LINES]):
-        table = ascii.read(lines, format="cds")
+        table = reader.read(text.splitlines())
+    elif "\nByte-by-byte Description" in f"\n{text}":
+        table = ascii.read(text.splitlines(), format="cds")
     else:
-        return *read_delimited(path, lines, names), {}
+        return *_read_delimited(path, text.partition("\n]]>")[0].splitlines(), names), {}
     wanted = [column for column in table.colnames if plain_name(column) in names]
-    frame = table[wanted].to_pandas() if wanted else pd.DataFrame()
-    index = pd.RangeIndex(1, len(frame) + 1, name="row")
-    return frame.set_axis(index), [str(table[column].unit) for column in wanted], table.meta
+    table.convert_bytestring_to_unicode()
+    cells = table[wanted].to_pandas() if wanted else pd.DataFrame()
+    rows = pd.RangeIndex(1, len(cells) + 1, name="row")
+    return cells.set_axis(rows), [str(table[column].unit) for column in wanted], table.meta
 
 
-def _text(column: pd.Series) -> pd.Series:
-    if column.dtype == object:  # FITS has bytes
-        column = column.map(lambda cell: cell.decode(errors="replace") if isinstance(cell, bytes) else cell)
-    return column.astype(str).mask(column.isna(), "").str.strip().str.replace("\N{MINUS SIGN}", "-")
-
-
-def _in_per_cent(text: pd.Series) -> bool:
-    signed = text.str.endswith("%")
-    return bool(signed.any() and text[~signed].str.lower().isin(MISSING).all())
-
-
-def _lacks_points(table: pd.DataFrame) -> bool:
-    """A comma is the decimal mark only where no number has a point: otherwise it may mark thousands."""
-    texts = (_text(column) for _, column in table.items() if not pd.api.types.is_numeric_dtype(column))
-    return not any(column.str.fullmatch(r"[-+]?[\d,]*\.[\d,eE+-]*").any() for column in texts)
-
-
-def to_numbers(path: Path, table: pd.DataFrame, decimal_comma: bool | None = None) -> pd.DataFrame:
-    """Return a table's text as floats, or name the first cell that is none."""
-    table, decimal_comma = table.copy(), _lacks_points(table) if decimal_comma is None else decimal_comma
-    text = {
-        name: _text(column) for name, column in table.items() if not pd.api.types.is_numeric_dtype(column)
-    }
-    for name, column in text.items():
-        numbers = pd.to_numeric(column.str.replace(",", ".") if decimal_comma else column, errors="coerce")
-        unread = column[~np.isfinite(numbers) & ~column.str.lower().isin(MISSING)]
-        if len(unread):
+def _read_delimited(path: Path, lines: list[str], names: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
+    start, separator = _find_header(path, lines, names)
+    header = _cells(lines[start], separator)
+    wanted, units = [at for at, title in enumerate(header) if plain_name(title) in names], [""] * len(header)
+    # Units, formats and descriptions may follow the header.
+    while (start := start + 1) < len(lines) and not _count_values(cells := _cells(lines[start], separator)):
+        known = list(map(known_unit, cells))
+        if any(known) and (separator != " " or len(cells) == len(header)):
+            units = [*cells, *[""] * len(header)]
+        elif any(unit not in USUAL_UNITS for unit in known):
             raise InputError(
-                f"{path}, {table.index.name} {unread.index[0]}: {name} is {unread.iloc[0][:40]!r}, which is not "
-                "a plain number. Use one decimal mark throughout and no thousands separator, or leave it blank."
+                f"{path}, line {start + 1}: {len(cells)} units under {len(header)} column names. "
+                "Give each column one, or a dash."
             )
-        table[name] = numbers
-    return table.astype(float)
+    rows = dict(_data_lines(path, lines, start, separator, header, wanted[-1] + 1))
+    text = io.StringIO("\n".join([separator.join("x" * len(header)), *rows.values()]))
+    table = pd.read_csv(
+        text,
+        sep=separator,
+        usecols=wanted,
+        index_col=False,
+        dtype=str,
+        na_filter=False,
+        skipinitialspace=True,
+    )
+    table.columns, table.index = [header[at] for at in wanted], pd.Index(list(rows), name="line")
+    return table, [units[at] for at in wanted]
+
+
+def _find_header(path: Path, lines: list[str], names: Collection[str]) -> tuple[int, str]:
+    """Return the line that names most columns. A title may list them too, so the last before any data wins."""
+    most, found, data_seen = 1, None, 0
+    for number, line in enumerate(lines[:HEADER_LINES]):
+        counts = {
+            mark: len(set(map(plain_name, _cells(line, mark))).intersection(names)) for mark in ",;\t| "
+        }
+        separator = max(counts, key=counts.__getitem__)
+        if counts[separator] > most or (found and counts[separator] == most and not data_seen):
+            most, found, data_seen = counts[separator], (number, separator), 0
+        elif found and not line.startswith("#"):
+            data_seen += _count_values(_cells(line, found[1])) > 1
+            if data_seen > CONVINCING_ROWS:
+                break
+    if not found:
+        raise InputError(
+            f"{path} has no header line that names its columns (such as GLON, GLAT, DM). "
+            "Save it as UTF-8 text with one, or put its CDS ReadMe beside it."
+        )
+    return found
+
+
+def _data_lines(
+    path: Path, lines: list[str], start: int, separator: str, header: list[str], fewest: int
+) -> Iterator[tuple[int, str]]:
+    """Yield each row's line number and text. pandas would pad a short row, and cannot name the line of a fault."""
+    mark, blank, opened = re.escape(separator), f' \t"{separator}', ""
+    quoted = re.compile(rf'(?<![^{mark}]) *"(?:[^"]|"")*+("?)')
+    comment = re.compile(rf" *#(?!(N/A|[A-Z/0]+[?!])({mark}|$))")  # but not a spreadsheet's #NAME?
+    for number, line in enumerate(lines[start:], start + 1):
+        if opened and line.count(separator) >= len(header) - 1:
+            break
+        line, opened = opened + (" ".join(line.split()) if separator == " " else line), ""
+        if (
+            not line.strip(blank)
+            or comment.match(line)
+            or (header[-1] in line and _cells(line, separator) == header)
+        ):
+            continue
+        if '"' in line and not all(quoted.findall(line)):
+            opened, first = f"{line} ", number
+            continue
+        bare = quoted.sub("x", line) if '"' in line else line
+        count = bare.count(separator) + 1
+        surplus = count > len(header) and bare.rstrip(blank).count(separator) >= len(header)
+        if surplus or count < (len(header) if separator == " " else fewest):
+            raise InputError(
+                f"{path}, line {number}: {count} values under {len(header)} column names. "
+                "Mend the line, or export the table again."
+            )
+        yield number, line
+    if opened:
+        raise InputError(f"{path}, line {first}: a quote is left open, and swallows the next row. Close it.")
+
+
+def _count_values(cells: list[str]) -> int:
+    return sum(bool(VALUE.fullmatch(cell.strip())) for cell in cells)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Split one line above the data, which may be commented out. A unit in brackets stays with its name."""
+    line = line[:50_000].lstrip("# ")
+    line = re.sub(r"(?<=\w) (?=[\[(])", "", line).strip() if separator == " " else line
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])

@@ -2,9 +2,6 @@
 
 import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 from darkmap.threads import thread_count
 
@@ -16,25 +13,13 @@ os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(thread_count()))
 os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(min(thread_count(), 2)))
 
 
-@contextmanager
-def _importing() -> Iterator[None]:
-    """Hide the banners that no setting turns off, and spare the collector a million lasting objects."""
-    collecting, terminal = gc.isenabled(), os.dup(2)
-    gc.disable()
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            yield
-    finally:
-        os.dup2(terminal, 2)
-        os.close(terminal)
-        gc.freeze()
-        if collecting:
-            gc.enable()
-
-
-with _importing():
+# The import makes a million lasting objects, which the collector would go through again and again.
+gc.disable()
+try:
     import keras
     from keras import ops
+finally:
+    gc.freeze()
+    gc.enable()
 
 __all__ = ["keras", "ops"]

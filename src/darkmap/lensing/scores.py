@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from darkmap.learn.tally import Sums, Tally
+from darkmap.learn.jackknife import Jackknife, Sums
 
 CONFIDENCES = 10  # bins of the stated probability
 
 
 def classification_scores(tests: Iterable[tuple[np.ndarray, np.ndarray]]) -> dict[str, Any]:
     """Pool the repeats. Each gives its test lines' groups, and probabilities (lines, true class, named class)."""
-    tally = Tally()
+    jackknife = Jackknife()
     for groups, probabilities in tests:
         truth = np.eye(probabilities.shape[1])
         for group, stated in zip(groups, probabilities):
             bins = np.minimum(stated * CONFIDENCES, CONFIDENCES - 1).astype(int).ravel()
-            tally.add(
+            jackknife.add(
                 int(group),
                 lines=1,
                 named=truth[stated.argmax(axis=1)],
@@ -25,9 +25,10 @@ def classification_scores(tests: Iterable[tuple[np.ndarray, np.ndarray]]) -> dic
                 binned=[np.bincount(bins, part.ravel(), CONFIDENCES) for part in (stated**0, stated, truth)],
             )
     each = {
-        group: [np.trace(sums["named"]), sums["named"].sum()] for group, sums in sorted(tally.sums.items())
+        group: [np.trace(sums["named"]), sums["named"].sum()]
+        for group, sums in sorted(jackknife.sums.items())
     }
-    return tally.report(_statistics) | {"right_and_all": each}
+    return jackknife.report(_statistics) | {"right_and_all": each}
 
 
 def _statistics(sums: Sums) -> dict[str, Any]:
@@ -44,10 +45,12 @@ def _statistics(sums: Sums) -> dict[str, Any]:
 
 def lead(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, float]:
     """Compare two classifiers on the same test groups: the gain in accuracy, and the ratio of their mistakes."""
-    tally = Tally()
+    jackknife = Jackknife()
     for group, (right, count) in ours["right_and_all"].items():
-        tally.add(int(group), wrong=[count - right, count - theirs["right_and_all"][group][0]], count=count)
-    return tally.report(
+        jackknife.add(
+            int(group), wrong=[count - right, count - theirs["right_and_all"][group][0]], count=count
+        )
+    return jackknife.report(
         lambda sums: {
             "gain": (sums["wrong"][1] - sums["wrong"][0]) / sums["count"],
             "mistakes_ratio": sums["wrong"][0] / sums["wrong"][1],

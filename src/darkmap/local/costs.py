@@ -5,20 +5,13 @@ The rates are cautious, to allow for slow nodes and shared disks. That of a GPU 
 
 from collections.abc import Mapping
 
-from darkmap.costs import START_MINUTES, Cost
+from darkmap.costs import PYTHON_MB, START_MINUTES, Cost
 from darkmap.local.settings import FEWEST_SAMPLES, Local, Model
-from darkmap.simulate.settings import Universe
 
-PYTHON_MB, KERAS_MB = 1000, 3000
+KERAS_MB = 3000
 PARTICLES_PER_SECOND = 2.7e6  # 100 MB/s of float64 coordinates and float32 velocities
 CPU_FLOPS, GPU_FLOPS = 5e10, 5e12
 VOXELS_PER_SECOND = 5e6  # of making, scoring or integrating a cube
-
-
-def simulation(universe: Universe) -> Cost:
-    """Run a built-in box."""
-    particles, mesh = universe.particles**3, (universe.particles * universe.mesh_factor) ** 3
-    return PYTHON_MB + (100 * particles + 14 * mesh) / 1e6, START_MINUTES + universe.steps * mesh / 2e7 / 60
 
 
 def gridding(manifest: Mapping[str, float], voxel: float, jobs: int) -> Cost:

@@ -9,15 +9,10 @@ from numpy.typing import ArrayLike
 
 from darkmap.errors import InputError
 from darkmap.fields.frames import to_supergalactic, unit_vectors
-from darkmap.io.angles import read_angle
-from darkmap.io.tables import read_sheet
-from darkmap.local.landmarks import group_positions
+from darkmap.io.sheet import Sheet
+from darkmap.local.maps.landmarks import group_positions
 
-DISTANCE_COLUMNS = {
-    "distance_mpch": "mpc/h",
-    "distance_mpc": "mpc",
-    "distance": None,
-}  # with the unit that each implies
+DISTANCE_COLUMNS = {"distance_mpch": "mpc/h", "distance_mpc": "mpc", "distance": None}  # with their units
 
 
 def galactic_positions(
@@ -66,7 +61,7 @@ def read_positions(path: Path, h: float, unit: str | None = None) -> np.ndarray:
     """Read a table of positions, in any format that a catalogue may have. `unit` is that of lengths that state none."""
     skies = {("glon", "glat"): galactic_positions, ("ra", "dec"): equatorial_positions}
     axes = ("sgx", "sgy", "sgz")
-    sheet = read_sheet(path, {*axes, *DISTANCE_COLUMNS, *(name for pair in skies for name in pair)})
+    sheet = Sheet(path, {*axes, *DISTANCE_COLUMNS, *(name for pair in skies for name in pair)})
     factors = {"mpc/h": 1, "mpc": h, "kpc": h / 1e3, "pc": h / 1e6}
 
     def length(name: str, usual: str | None) -> np.ndarray:
@@ -75,22 +70,16 @@ def read_positions(path: Path, h: float, unit: str | None = None) -> np.ndarray:
                 f"{path} does not say whether {sheet.titles[name]} is in Mpc or in Mpc/h. Give --distance-unit Mpc "
                 "or --distance-unit Mpc/h, or name the column distance_mpc or distance_mpch."
             )
-        allowed = [implied] if (implied := DISTANCE_COLUMNS.get(name)) else factors
-        factor = (
-            sheet.factor(name, {key: factors[key] for key in allowed})
-            if name in sheet.units
-            else factors[usual.lower()]
-        )
-        return sheet.numbers(name)[name].to_numpy() * factor
+        # The first unit is that of a column that states none.
+        allowed = [implied] if (implied := DISTANCE_COLUMNS.get(name)) else [usual.lower(), *factors]
+        return sheet.numbers(name, {key: factors[key] for key in allowed if key in factors}).to_numpy()
 
     if all(name in sheet for name in axes):
         return np.stack([length(name, unit or "mpc/h") for name in axes], axis=1)
     for pair, convert in skies.items():
         for name, implied in DISTANCE_COLUMNS.items():
             if all(column in sheet for column in (*pair, name)):
-                longitude, latitude = (
-                    read_angle(sheet, angle, hours=angle == "ra").to_numpy() for angle in pair
-                )
+                longitude, latitude = (sheet.angle(angle, hours=angle == "ra").to_numpy() for angle in pair)
                 distance = length(name, implied or unit)
                 try:
                     return convert(longitude, latitude, distance)

@@ -2,7 +2,7 @@
 
 from darkmap.local.settings import SPLITS, Local, Model, Split
 
-WIENER, SMOOTHED_COUNTS = "Wiener filter", "smoothed counts"
+LINEAR_REGRESSION, SMOOTHED_COUNTS = "linear regression", "smoothed counts"
 
 
 def sharing(model: Model, split: Split) -> list[Split]:

@@ -11,9 +11,9 @@ from darkmap.errors import InputError
 from darkmap.fields.cubes import gather, sphere_weights
 from darkmap.fields.frames import angles, to_galactic
 from darkmap.fields.gravity import CRITICAL_DENSITY
-from darkmap.local.intervals import NO_VELOCITY_INTERVALS, describe_coverage, intervals
-from darkmap.local.map_folder import MapFolder
+from darkmap.local.maps.folder import MapFolder
 from darkmap.local.places import galactic_positions, in_mpch
+from darkmap.local.statistics.intervals import NO_VELOCITY_INTERVALS, describe_coverage, intervals
 
 BLOCK_VALUES = 2**22  # of samples, that are held at once
 MOST_POSITIONS = 10**7

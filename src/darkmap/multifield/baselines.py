@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from darkmap.fields.textures import log_spectra, ring_means
+from darkmap.fields.summary_statistics import log_spectra, ring_means
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
 from darkmap.learn.regression import kernel_regression

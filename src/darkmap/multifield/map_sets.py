@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from darkmap.errors import InputError
-from darkmap.fields.textures import texture
+from darkmap.fields.summary_statistics import summary_statistics
 from darkmap.io.camels import open_maps
 from darkmap.io.labels import read_labels
 from darkmap.io.layouts import DESCRIPTION
@@ -33,7 +33,7 @@ class Stacks:
                     f"{path} has the shape {other}, but {first} has {shape}. Give fields of the same slabs."
                 )
         self.count, self.pixels = shape[:2]
-        self._textures: dict[tuple[int, bool, bool], np.ndarray] = {}
+        self._statistics: dict[tuple[int, bool, bool], np.ndarray] = {}
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """Return the maps as stored, with the shape (rows, pixels, pixels, fields)."""
@@ -58,17 +58,19 @@ class Stacks:
         maps = self.values(rows)
         return self.log_of(over_mean(maps) if relative else maps)
 
-    def textures(self, rows: np.ndarray, *, relative: bool, periodic: bool) -> np.ndarray:
+    def summary_statistics(self, rows: np.ndarray, *, relative: bool, periodic: bool) -> np.ndarray:
         """Return the statistics of all fields as the channels of one pixel. Each map's are found only once."""
 
         def find(row: int) -> np.ndarray:
             logs = self.logs(np.array([row]), relative=relative)[0]
-            return np.concatenate([texture(field, periodic=periodic) for field in np.moveaxis(logs, -1, 0)])
+            return np.concatenate(
+                [summary_statistics(field, periodic=periodic) for field in np.moveaxis(logs, -1, 0)]
+            )
 
-        new = [row for row in np.unique(rows) if (row, relative, periodic) not in self._textures]
+        new = [row for row in np.unique(rows) if (row, relative, periodic) not in self._statistics]
         for row, found in zip(new, prefetched(find, new, workers=thread_count())):
-            self._textures[row, relative, periodic] = found
-        return np.array([self._textures[row, relative, periodic] for row in rows])[:, None, None]
+            self._statistics[row, relative, periodic] = found
+        return np.array([self._statistics[row, relative, periodic] for row in rows])[:, None, None]
 
     def log_of(self, values: np.ndarray) -> np.ndarray:
         """Return log10 of values whose last axis is the field, after adding 1 to the stars."""

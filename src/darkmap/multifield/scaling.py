@@ -57,7 +57,7 @@ class Scaling(Settings):
 
 def _unscaled(maps: Stacks, rows: np.ndarray, relative: bool, statistics: bool, periodic: bool) -> np.ndarray:
     if statistics:
-        return maps.textures(rows, relative=relative, periodic=periodic)
+        return maps.summary_statistics(rows, relative=relative, periodic=periodic)
     return maps.logs(rows, relative=relative)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from darkmap.learn.tally import Sums, Tally
+from darkmap.learn.jackknife import Jackknife, Sums
 from darkmap.multifield.settings import MAPS_PER_SIMULATION
 
 ONE_SIGMA = 0.6827
@@ -13,10 +13,10 @@ ONE_SIGMA = 0.6827
 
 def averages(rows: np.ndarray, **values: np.ndarray) -> dict[str, Any]:
     """Return the mean over maps of each array, or its root for a name that starts with rms, and NAME_error."""
-    tally, simulations = Tally(), rows // MAPS_PER_SIMULATION
+    jackknife, simulations = Jackknife(), rows // MAPS_PER_SIMULATION
     for simulation in np.unique(simulations):
         own = simulations == simulation
-        tally.add(
+        jackknife.add(
             simulation, maps=own.sum(), **{name: value[own].sum(axis=0) for name, value in values.items()}
         )
 
@@ -25,7 +25,7 @@ def averages(rows: np.ndarray, **values: np.ndarray) -> dict[str, Any]:
             name: (sums[name] / sums["maps"]) ** (0.5 if name.startswith("rms") else 1) for name in values
         }
 
-    return tally.report(means)
+    return jackknife.report(means)
 
 
 def parameter_scores(

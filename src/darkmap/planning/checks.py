@@ -16,8 +16,8 @@ from darkmap.io.snapshot import open_snapshot
 from darkmap.io.subhaloes import count_subhaloes
 from darkmap.lensing import patterns
 from darkmap.lensing.settings import MapFiles
-from darkmap.local.catalogs import usable_sightings
-from darkmap.local.survey_fit import require_enough
+from darkmap.local.survey.cuts import usable_galaxies
+from darkmap.local.survey.selection_fit import require_enough
 from darkmap.memory import require_memory
 from darkmap.multifield.settings import MapSuite, SnapshotSuite
 from darkmap.planning.needs import Need, describe, needs
@@ -68,7 +68,7 @@ def _catalog(config: Config) -> str:
     table = read_catalog(
         paths["source"], join=paths.get("join"), redshifts=paths.get("redshifts"), mapped=config.columns
     )
-    kept = usable_sightings(table, model.h, model.targets, model.cube.side).selected(
+    kept = usable_galaxies(table, model.h, model.targets, model.cube.side).selected(
         model.targets, model.cube.side
     )
     require_enough(kept, table.meta["name"])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from darkmap.config import BoxOnDisk, BuiltInBox, Config, PublicBox, Simulation
-from darkmap.costs import START_MINUTES, Cost
+from darkmap.costs import PYTHON_MB, START_MINUTES, Cost
 from darkmap.io.snapshot import open_snapshot
 from darkmap.lensing import costs as lensing_costs
 from darkmap.lensing.settings import BuiltInMaps
@@ -12,6 +12,7 @@ from darkmap.local import costs, plan
 from darkmap.local.settings import SPLITS
 from darkmap.multifield import costs as map_costs
 from darkmap.multifield.settings import MAPS_PER_SIMULATION, BuiltInSuite, Projected, PublicSuite
+from darkmap.simulate import costs as box_costs
 
 DOWNLOAD_MB_PER_MINUTE = 30 * 60
 
@@ -49,7 +50,7 @@ def _need(stage: str, cost: Cost, disk: float = 0, jobs: int = 1) -> Need:
 
 
 def _download(name: str, size: float) -> Need:
-    return Need(f"download {name}", costs.PYTHON_MB, size / DOWNLOAD_MB_PER_MINUTE, size, downloaded=True)
+    return Need(f"download {name}", PYTHON_MB, size / DOWNLOAD_MB_PER_MINUTE, size, downloaded=True)
 
 
 def _size(box: Simulation) -> dict[str, float]:
@@ -70,7 +71,7 @@ def _local(config: Config, gpus: int) -> Iterator[Need]:
     for name, box in config.simulations.items():
         size, voxels = _size(box), sorted(voxel for used, voxel in grids if used == name)
         if voxels and isinstance(box, BuiltInBox):
-            yield _need(f"simulate {name}", costs.simulation(box), 36e-6 * size["particles"])
+            yield _need(f"simulate {name}", box_costs.simulation(box), 36e-6 * size["particles"])
         elif voxels and isinstance(box, PublicBox):
             yield _download(box.download, 36e-6 * size["particles"])
         for voxel in voxels:

@@ -1,10 +1,11 @@
-"""Stellar masses and magnitudes by rank, at the number densities of TNG100-1 (Nelson et al. 2019)."""
+"""Stellar masses and magnitudes by abundance matching, at the number densities of TNG100-1 (Nelson et al. 2019)."""
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
+from darkmap.fields.abundance_matching import FAINTEST
+
 TNG100_VOLUME = 75.0**3  # (Mpc/h)^3
-FAINTEST = -14.0  # a magnitude below the usual cut, so that distance errors can scatter galaxies across it
 
 # log10 of the stellar mass in Msun/h, and the galaxies of TNG100-1 above it. The first count is extrapolated.
 _STELLAR_MASS_FUNCTION = np.array(
@@ -36,13 +37,6 @@ _BRIGHTER = cumulative_trapezoid(_LUMINOSITY ** (_SLOPE + 1) * np.exp(-_LUMINOSI
 _BRIGHTER *= 48_296 / TNG100_VOLUME / np.interp(-15, _MAGNITUDES, _BRIGHTER)
 
 GALAXY_DENSITY = float(np.interp(FAINTEST, _MAGNITUDES, _BRIGHTER))
-
-
-def density_above(values: np.ndarray, volume: float) -> np.ndarray:
-    """Return, for each value, the number density of those at least as large."""
-    density = np.empty(len(values))
-    density[np.argsort(-values, kind="stable")] = (np.arange(len(values)) + 0.5) / volume
-    return density
 
 
 def stellar_mass_at(density: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 from scipy.optimize import brentq
 
+from darkmap.fields.abundance_matching import density_above
 from darkmap.fields.assignment import deposit
 from darkmap.io.groups import Subhaloes
 from darkmap.io.units import Frame
@@ -70,9 +71,9 @@ def populate(
     velocity = np.concatenate([bulk, velocities[free], bulk[host] + orbital])
 
     proxy = np.log10(mass) + rng.normal(0, physics.mass_scatter, len(mass))
-    stellar_mass = abundance.stellar_mass_at(abundance.density_above(proxy, volume))
+    stellar_mass = abundance.stellar_mass_at(density_above(proxy, volume))
     proxy = np.log10(stellar_mass) + rng.normal(0, physics.light_scatter, len(mass))
-    magnitude = abundance.magnitude_at(abundance.density_above(proxy, volume))
+    magnitude = abundance.magnitude_at(density_above(proxy, volume))
 
     order = np.argsort(group, kind="stable")
     return Subhaloes(

@@ -9,7 +9,7 @@ from pathlib import Path
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
 from darkmap.io.download.transfer import UnavailableError, fetch
-from darkmap.io.tables import read_numbers
+from darkmap.io.sheet import read_numbers
 
 CDS_FOLDERS = {"cf3": "J/AJ/152/50", "kt2017": "J/ApJ/843/16"}
 CF4_SOURCE, CF4_ROWS = "J/ApJ/944/94/table2", 55_877

@@ -1,0 +1,168 @@
+"""A table's columns by their plain names, as text, numbers or angles, each with its unit."""
+
+import csv
+import zlib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from astropy.coordinates import Angle
+
+from darkmap.errors import InputError
+from darkmap.io.tables import known_unit, read_table, split_title
+
+MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "...")
+MEND = "Correct the value, leave it blank or remove the row."
+# Angle parses text too, but ten times more slowly, and without decimal commas.
+SEXAGESIMAL = (
+    r"^[-+]? *(?P<whole>\d{1,3})(?P<mark>[hd\N{DEGREE SIGN}: ]) *(?P<minutes>\d\d?(?:[.,]\d*)?)"
+    r"(?:[m'\N{PRIME}\N{RIGHT SINGLE QUOTATION MARK}: ] *(?:(?P<seconds>\d\d?(?:[.,]\d*(?!.*\.))?)"
+    r"(?:[s\"\N{DOUBLE PRIME}\N{RIGHT DOUBLE QUOTATION MARK}]|''|\N{RIGHT SINGLE QUOTATION MARK}{2})?"
+    r"(?P<decimals>\.\d+)?)?)?$"
+)
+PACKED = ("raj", "dej")  # the Extragalactic Distance Database's hhmmss.s and ddmmss
+SPLIT = {"rah": ("rah", "ram", "ras"), "ded": ("ded", "dem", "des", "de-", "design")}  # as CDS has them
+ANGLE_UNITS = {"deg": "deg", "rad": "rad", "hour": "hourangle"}
+
+
+class Sheet:
+    """Those of the plain `names` that are columns of a file. The index is the line of a text file, or else the row."""
+
+    def __init__(self, path: Path, names: Collection[str]) -> None:
+        try:
+            cells, stated, self.meta = read_table(path, names)
+        except (OSError, EOFError, ValueError, csv.Error, zlib.error) as error:
+            raise InputError(
+                f"Cannot read {path} ({error}). Check the path, or export the table again."
+            ) from error
+        self.path, self.cells, self._places = path, cells, dict[str, list[int]]()
+        self.titles, self.units = dict[str, str](), dict[str, str]()
+        """As the file spells the names, and of the columns that state a unit."""
+        for place, (title, column) in enumerate(cells.items()):
+            name, unit = split_title(title := title.strip())
+            unit = unit or stated[place].strip()
+            if _in_per_cent(column):  # a spreadsheet saves percentages with their sign
+                unit = "%"
+                cells.isetitem(place, _text(column).str.removesuffix("%"))
+            for key in (name, f"={title}"):  # the exact spelling tells twins such as b and B apart
+                self._places.setdefault(key, []).append(place)
+                self.titles[key] = title
+                if unit.strip("-").lower() not in MISSING and known_unit(unit) != "J2000":
+                    self.units[key] = known_unit(unit) or unit
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.titles
+
+    def key(self, title: str) -> str:
+        """Return the name of a column that a user gave: its plain one, unless a twin shares that."""
+        name = split_title(title)[0]
+        return f"={title}" if len(self._places[name]) > 1 and f"={title}" in self else name
+
+    def text(self, name: str) -> pd.Series:
+        """Return a column as text."""
+        return _text(self._column(name))
+
+    def numbers(
+        self, name: str, factors: Mapping[str, float] | None = None, blanks: Collection[float] = ()
+    ) -> pd.Series:
+        """Return a column as floats with NaN for blanks, times the factor for its unit. The first is the default."""
+        factor = factors[self._unit(name, factors)] if factors else 1
+        values = to_numbers(self.path, self._column(name), self.cells)
+        return values.mask(values.isin(blanks)) * factor
+
+    def angle(self, name: str, *, hours: bool = False) -> pd.Series:
+        """Return a column in degrees. With `hours` it is a right ascension, which is sexagesimal in hours."""
+        signs = text = self.text(name)
+        in_hours = hours and self.units.get(name) != "deg"
+        if name in SPLIT and SPLIT[name][1] in self:
+            whole, minutes, seconds = (self.numbers(part) if part in self else 0 for part in SPLIT[name][:3])
+            signs = next((self.text(sign) + text for sign in SPLIT[name][3:] if sign in self), text)
+            if not hours and signs is text and not text.str.contains("[-+]").any():
+                raise InputError(
+                    f"{self.path} has no sign of its declinations. Name that column DE-, or sign {name}."
+                )
+        elif (written := text.str.match(SEXAGESIMAL)).any():
+            if len(others := text[~written & ~text.str.lower().isin(MISSING)]):
+                raise self.fault(
+                    name, others, "is not sexagesimal, as the other rows are", "Use one form throughout."
+                )
+            parts = text.str.extract(SEXAGESIMAL)
+            parts["seconds"] += parts["decimals"].fillna("")
+            whole, minutes, seconds = (
+                parts[part].str.replace(",", ".").astype(float) for part in ("whole", "minutes", "seconds")
+            )
+            in_hours = in_hours & ~parts["mark"].isin(["d", "\N{DEGREE SIGN}"])
+        elif (size := (values := self.numbers(name)).abs()).max() > 360 and name in PACKED:
+            whole, minutes, seconds = size // 10_000, size // 100 % 100, size % 100
+        elif hours and name not in self.units and "deg" not in name and values.max() <= 24:
+            raise InputError(
+                f"{self.path}: no {name} exceeds 24, so it may be in hours or in degrees. "
+                f"Name the column '{name} [hour]' or '{name} [deg]'."
+            )
+        else:
+            return pd.Series(
+                Angle(values.to_numpy(), ANGLE_UNITS[self._unit(name, ANGLE_UNITS)]).deg, text.index
+            )
+        if np.any(wrong := (minutes > 60) | (seconds > 60)):
+            raise self.fault(name, text[wrong], "has over 60 minutes or seconds", "Correct it.")
+        # The sign comes from the text, since that of -00 is lost in a number.
+        size = abs(whole) + minutes / 60 + np.nan_to_num(seconds) / 3600
+        return size * np.where(signs.str.startswith("-"), -1, 1) * np.where(in_hours, 15, 1)
+
+    def fault(self, name: str, values: pd.Series, cause: str, remedy: str = MEND) -> InputError:
+        """Return an error that names the first rows of `values`."""
+        rows = ", ".join(map(str, values.index[:5])) + (" and more" if len(values) > 5 else "")
+        first = repr(values.iloc[0][:40]) if isinstance(values.iloc[0], str) else f"{values.iloc[0]:.10g}"
+        return InputError(
+            f"{self.path}, {values.index.name} {rows}: {self.titles[name]} = {first} {cause}. {remedy}"
+        )
+
+    def _column(self, name: str) -> pd.Series:
+        if len(self._places[name]) > 1:
+            raise InputError(
+                f"{self.path} has more than one column named {name}. Rename or remove all but one."
+            )
+        return self.cells.iloc[:, self._places[name][0]].rename(name)
+
+    def _unit(self, name: str, allowed: Collection[str]) -> str:
+        if (unit := self.units.get(name, next(iter(allowed)))) not in allowed:
+            raise InputError(
+                f"{self.path}: {self.titles[name]} is in {unit}, and must be in {' or '.join(allowed)}. Convert it."
+            )
+        return unit
+
+
+def read_numbers(path: Path, names: Collection[str]) -> pd.DataFrame:
+    """Return those of the plain `names` that are columns of the file, as floats with NaN for blanks."""
+    sheet = Sheet(path, names)
+    return pd.DataFrame({name: sheet.numbers(name) for name in names if name in sheet})
+
+
+def to_numbers(path: Path, column: pd.Series, table: pd.DataFrame) -> pd.Series:
+    """Return a column as floats, or name the first cell that is no number.
+
+    A comma is the decimal mark only where no number of the `table` has a point, since it may otherwise mark thousands.
+    """
+    numbers = pd.to_numeric(column, errors="coerce").astype(float)
+    odd = _text(column[~np.isfinite(numbers)])
+    if len(odd := odd[~odd.str.lower().isin(MISSING)]) and not pd.api.types.is_numeric_dtype(column):
+        pointed = (_text(other).str.fullmatch(r"[-+]?[\d,]*\.[\d,eE+-]*").any() for _, other in table.items())
+        commas = odd.str.contains(",").any() and not any(pointed)
+        numbers[odd.index] = pd.to_numeric(odd.str.replace(",", ".") if commas else odd, errors="coerce")
+        if len(unread := odd[~np.isfinite(numbers[odd.index])]):
+            raise InputError(
+                f"{path}, {column.index.name} {unread.index[0]}: {column.name} is {unread.iloc[0][:40]!r}, which is "
+                "not a plain number. Use one decimal mark throughout and no thousands separator, or leave it blank."
+            )
+    return numbers
+
+
+def _text(column: pd.Series) -> pd.Series:
+    return column.astype(str).mask(column.isna(), "").str.strip().str.replace("\N{MINUS SIGN}", "-")
+
+
+def _in_per_cent(column: pd.Series) -> bool:
+    if pd.api.types.is_numeric_dtype(column) or not column.astype(str).str.contains("%", regex=False).any():
+        return False
+    return bool((text := _text(column))[~text.str.endswith("%")].str.lower().isin(MISSING).all())

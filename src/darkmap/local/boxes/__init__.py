@@ -1,0 +1,1 @@
+"""A simulation's galaxies, its density grid and its observers."""

@@ -1,0 +1,1 @@
+"""From observed galaxies to the network's input: groups, the fitted flow, distances and channels."""

@@ -1,0 +1,150 @@
+"""The most likely distances of galaxies, given their groups, their moduli, their redshifts and the fitted flow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from darkmap.fields.cubes import gather
+from darkmap.fields.frames import off_plane
+from darkmap.fields.gravity import HUBBLE
+from darkmap.local.features.flow_fit import fit_flow
+from darkmap.local.features.group_finder import find_groups, group_mass
+from darkmap.local.settings import Targets
+from darkmap.local.survey.observed import LOG_PER_MAGNITUDE, SOLAR_B, ObservedGalaxies
+from darkmap.local.survey.selection_function import Completeness, Survey
+from darkmap.local.tuning import Tuning
+
+
+@dataclass(frozen=True)
+class Groups:
+    """One row for each group, single galaxies included."""
+
+    direction: np.ndarray
+    velocity: np.ndarray
+    """Recession in km/s."""
+    velocity_variance: np.ndarray
+    """From the motions of its members."""
+    measured: np.ndarray
+    """The distance of the members' mean modulus, in Mpc/h; 1 if none has a modulus."""
+    weight: np.ndarray
+    """The inverse variance of ln(measured)."""
+
+    def distance(
+        self, by_redshift: np.ndarray, scatter: float, nearest: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distance and its error, given the one at which the flow, of this scatter, has the redshift."""
+        precision = HUBBLE**2 / (scatter**2 + self.velocity_variance)
+        distance = self.measured
+        for _ in range(2):  # the measured distance's error is in proportion to the true one
+            own = self.weight / distance**2
+            distance = ((own * self.measured + precision * by_redshift) / (own + precision)).clip(nearest)
+        return distance, (own + precision) ** -0.5
+
+
+@dataclass(frozen=True)
+class GroupedGalaxies:
+    """Galaxies at the distances of their groups."""
+
+    galaxies: ObservedGalaxies
+    halo_mass: np.ndarray
+    """Each galaxy's rough part in the mass of its group, in 1e12 Msun/h."""
+    group: np.ndarray
+    """Each galaxy's row in the next three."""
+    direction: np.ndarray
+    distance: np.ndarray
+    error: np.ndarray
+    """In Mpc/h."""
+    flow: np.ndarray
+    """As `fit_flow` returns it."""
+
+
+class DistanceEstimator:
+    """Estimates distances in and around a cube. Without `velocities`, each galaxy keeps its measured one."""
+
+    def __init__(
+        self, survey: Survey | None, targets: Targets, side: float, tuning: Tuning, *, velocities: bool = True
+    ) -> None:
+        self.targets, self.side, self.tuning, self.velocities = targets, side, tuning, velocities
+        self.parent = survey.parent if survey else None
+        least = tuning.distances.least_completeness
+        self.completeness = Completeness(survey, targets.magnitude, least=least)
+        self.light_completeness = Completeness(survey, targets.magnitude, least=least, light=True)
+
+    def usable(self, observed: ObservedGalaxies) -> ObservedGalaxies:
+        """Return the rows that may be in the cube or tell of its flow."""
+        kept = observed.complete(redshifts=bool(self.parent) and self.velocities)
+        kept &= off_plane(observed.direction, self.targets.latitude)
+        kept &= observed.magnitude < self.targets.magnitude
+        if self.velocities:
+            fastest = HUBBLE * self.tuning.distances.reach * self.side
+            kept &= observed.velocity < min(fastest, self.parent.fastest if self.parent else np.inf)
+        return observed[kept]
+
+    def group(self, seen: ObservedGalaxies) -> tuple[np.ndarray, Groups]:
+        """Return the group of each usable galaxy, and the groups. A discordant distance removes a member."""
+        if not self.velocities:
+            return np.arange(len(seen)), self._averaged(seen, np.arange(len(seen)), np.ones(len(seen)))
+        nominal, tuning = (
+            np.maximum(seen.velocity / HUBBLE, self.tuning.groups.nearest),
+            self.tuning.distances,
+        )
+        # A neighbour such as the LMC would outshine a cluster at the nominal distance.
+        light = self._light(
+            seen.moved(np.where(seen.measured, np.minimum(2 * seen.distance, nominal), nominal))
+        )
+        flux = light / self.light_completeness(nominal, seen.direction) / nominal**2
+        label = find_groups(seen.direction, seen.velocity, flux, self.tuning.groups)
+        mean = self._averaged(seen, label, flux).measured[label]
+        allowed = np.hypot(LOG_PER_MAGNITUDE * seen.error, tuning.group_depth / mean) * tuning.clipping
+        removed = np.abs(np.log(seen.distance / mean)) > allowed
+        label = np.unique(np.where(removed, -1 - np.arange(len(seen)), label), return_inverse=True)[1]
+        return label, self._averaged(seen, label, flux)
+
+    def __call__(self, observed: ObservedGalaxies) -> GroupedGalaxies:
+        """Apply the cuts, find the groups, fit the flow, and estimate each group's distance."""
+        seen, tuning = self.usable(observed), self.tuning.distances
+        label, groups = self.group(seen)
+        distance, error, flow = self._distances(groups)
+        seen = seen.moved(distance[label])
+        bright = seen.magnitude < self.targets.magnitude
+        seen, label = seen[bright], label[bright]
+        satellites = (1 - 1 / np.bincount(label)[label]) / self.completeness(seen.distance, seen.direction)
+        mass = tuning.mass_per_galaxy + tuning.mass_per_light * self._light(seen)
+        mass += tuning.mass_per_satellite * satellites
+        return GroupedGalaxies(seen, mass, label, groups.direction, distance, error, flow)
+
+    def _distances(self, groups: Groups) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        prior, tuning, nearest = self.tuning.flow, self.tuning.distances, self.tuning.catalog.nearest
+        if not self.velocities:
+            at_rest = np.zeros((prior.nodes,) * 3 + (3,), np.float32)
+            return groups.measured, groups.measured * groups.weight**-0.5, at_rest
+        known = groups.weight > 0
+        spread = 1 / groups.weight[known]
+        rough = groups.distance(groups.velocity / HUBBLE, tuning.hubble_scatter, nearest)[0]
+        noise = (HUBBLE * rough[known]) ** 2 * spread + groups.velocity_variance[known]
+        noise += tuning.thermal_scatter**2
+        # The exponential removes the lognormal bias of a distance.
+        speed = groups.velocity[known] - HUBBLE * groups.measured[known] * np.exp(-spread / 2)
+        # As a function of the redshift, the flow moves each group without any iteration.
+        by_redshift = groups.direction * np.maximum(groups.velocity / HUBBLE, nearest)[:, None]
+        shifts = fit_flow(by_redshift[known], speed, noise, self.side, prior)
+        radial = np.einsum("ij,ij->i", gather(shifts, self.side, by_redshift), groups.direction)
+        flow = fit_flow((groups.direction * rough[:, None])[known], speed, noise, self.side, prior)
+        return *groups.distance((groups.velocity - radial) / HUBBLE, tuning.fit_scatter, nearest), flow
+
+    def _light(self, seen: ObservedGalaxies) -> np.ndarray:
+        """Return B luminosities in 1e10 Lsun."""
+        return 10 ** (0.4 * (SOLAR_B - np.maximum(seen.magnitude, self.tuning.distances.brightest)) - 10)
+
+    def _averaged(self, seen: ObservedGalaxies, label: np.ndarray, flux: np.ndarray) -> Groups:
+        share, finder = np.sqrt(flux) / np.bincount(label, np.sqrt(flux))[label], self.tuning.groups
+        direction = np.stack([np.bincount(label, share * axis) for axis in seen.direction.T], axis=1)
+        direction = direction / np.linalg.norm(direction, axis=1, keepdims=True)
+        velocity, members = np.bincount(label, share * seen.velocity), np.bincount(label)
+        light = np.bincount(label, flux) * np.maximum(velocity / HUBBLE, finder.nearest) ** 2
+        mass = group_mass(light, finder.least_ratio, finder.ratio_slope, finder.most_ratio)
+        variance = (finder.dispersion * np.cbrt(mass)) ** 2 * np.bincount(label, share**2) * (1 - 1 / members)
+        weight = (LOG_PER_MAGNITUDE * np.maximum(seen.error, self.tuning.distances.least_error)) ** -2.0
+        total = np.bincount(label, weight)
+        measured = np.exp(np.bincount(label, weight * np.log(seen.distance)) / np.maximum(total, 1e-30))
+        return Groups(direction, velocity, variance, measured, total)

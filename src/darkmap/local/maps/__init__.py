@@ -1,0 +1,1 @@
+"""Predictions, posterior samples and realizations, and the files of a map."""

@@ -1,0 +1,63 @@
+"""The files of one map, read together."""
+
+from pathlib import Path
+
+import numpy as np
+
+from darkmap.errors import InputError
+from darkmap.io.products import read_cubes
+from darkmap.io.store import read_arrays, read_document
+from darkmap.local.statistics.intervals import sample_mean, without_velocities
+
+# By their argument of `write_products`. The summary comes first, since its presence marks a whole map.
+MAP_FILES = {
+    "summary": "summary.json",
+    "density": "density.fits",
+    "flow": "flow.fits",
+    "columns": "sky.fits",
+    "integrals": "integrals.fits",
+    "samples": "samples.h5",
+    "prediction": "prediction.h5",
+}
+
+
+class MapFolder:
+    """The expected density and flow of a map, and its samples if the folder has them."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+        paths = {key: self.folder / name for key, name in MAP_FILES.items()}
+        if lacking := [paths[key].name for key in ("density", "flow", "summary") if not paths[key].is_file()]:
+            raise InputError(
+                f"{folder} has no {lacking[0]}. Give a folder such as results/RUN/local/maps/fiducial, "
+                "or finish the command that writes it."
+            )
+        summary, density = read_document(paths["summary"]), read_cubes(paths["density"], ["DENSITY"])
+        flow = read_cubes(paths["flow"], names := [f"V_SG{axis}" for axis in "XYZ"])
+        self.side, self.h, self.omega_m = float(density["side"]), summary["h"], summary["omega_m"]
+        self.provenance, self.coverage = summary.provenance, without_velocities(summary["coverage"])
+        """`coverage` says how often the intervals held the truth of simulated cubes, in per cent."""
+        self.density, self.flow = density["DENSITY"], np.stack([flow[name] for name in names], axis=-1)
+        self.samples_left_out = bool(summary["samples"]) and not paths["samples"].exists()
+        """True of an archive."""
+        self.samples = (
+            read_arrays(paths["samples"]) if summary["samples"] and not self.samples_left_out else None
+        )
+
+        belongs = {
+            "density": density.provenance == self.provenance,
+            "flow": flow.provenance == self.provenance,
+        }
+        if self.samples:
+            made, wanted = self.samples.provenance, self.provenance
+            belongs["samples"] = (made["settings"], made["inputs"]) == (
+                wanted["samples"],
+                wanted["prediction"]["inputs"],
+            )
+        if strangers := [key for key, fits in belongs.items() if not fits]:
+            raise InputError(
+                f"{paths[strangers[0]]} is of another map than the summary.json beside it, as after an "
+                "interrupted run. Repeat the command that writes this folder."
+            )
+        if self.samples and summary.version == 1:
+            self.density, self.flow = (sample_mean(self.samples[name]) for name in ("density", "flow"))

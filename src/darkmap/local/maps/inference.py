@@ -1,0 +1,147 @@
+"""A trained model applied to a catalogue."""
+
+import json
+import logging
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from darkmap.errors import InputError
+from darkmap.fields.shells import LANES
+from darkmap.io.catalog import read_catalog
+from darkmap.io.products import MAP_FORMAT
+from darkmap.io.provenance import Provenance, lineage
+from darkmap.io.store import write_arrays, write_rows
+from darkmap.local.maps.realizations import Sums
+from darkmap.local.network.model import TrainedModel
+from darkmap.local.network.predictor import Prediction
+from darkmap.local.settings import Sky
+from darkmap.local.statistics.guard import mismatches, statistics
+from darkmap.local.survey.cuts import usable_galaxies
+from darkmap.progress import progress
+from darkmap.seeds import stream
+
+log = logging.getLogger(__name__)
+
+
+class Inference:
+    """A model and a catalogue, read at the model's own h unless another is given."""
+
+    def __init__(
+        self,
+        model: Path,
+        catalog: Path,
+        h: float | None,
+        provenance: Provenance,
+        redshifts: Path | None = None,
+    ) -> None:
+        table = read_catalog(catalog, redshifts=redshifts)
+        self.model = TrainedModel(model)
+        self.h = h or self.model.card.h
+        self.targets, self.side = self.model.method.targets, self.model.method.cube.side
+        self.observed = usable_galaxies(
+            table, self.h, self.targets, self.side, self.model.card.tuning.catalog
+        )
+        self.predictor, trained = self.model.predictor(), self.model.provenance
+        labels = {
+            "catalog": table.meta["name"],
+            "mock": table.meta["mock"],
+            "simulation": trained["simulation"],
+            "trained_on": trained["catalog"],
+        }
+        self.provenance = provenance | labels | {"training": lineage(trained)}
+        found = statistics(self.observed, self.predictor.channels.estimator)
+        self.mismatches = mismatches(found, self.model.card.mock_ranges, self.side, str(model))
+        listed = "".join(f"\n  {fault}" for fault in self.mismatches)
+        unlike = f"{table.meta['name']} is unlike the {trained['catalog']} that trained {model}:{listed}"
+        if self.mismatches and self.model.survey:
+            parent = self.model.survey.parent and not table.meta["redshifts"]
+            remedy = "Give the parent catalogue as --redshifts" if parent else "Check the units and h"
+            raise InputError(
+                f"{unlike}\n{remedy}, or retrain for it: darkmap run --config name=NAME catalog=FILE. "
+                "If the model was fitted to this catalogue, use a larger training box."
+            )
+        if self.mismatches:
+            log.warning("%s\nThat is expected of exact mocks, and summary.json records it.", unlike)
+        if redshifts and not self.predictor.channels.estimator.parent:
+            log.warning("%s was trained without a parent, and ignores galaxies that lack a distance.", model)
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        """The means, given the catalogue as published."""
+        return next(self.predictor([self.observed]))
+
+    def write_prediction(self, output: Path) -> None:
+        """Store the prediction from the catalogue as published, with the galaxies that it used."""
+        found, seen = self.prediction, self.observed.selected(self.targets, self.side)
+        values = {
+            "density": found.density,
+            "log_density": found.log_density,
+            "position": seen.position,
+            "peculiar_velocity": seen.peculiar_velocity,
+            "side": self.side,
+            "h": self.h,
+            "omega_m": self.model.card.omega_m,
+            "simulation_h": self.model.card.simulation_h,
+            "floor": self.model.method.cube.floor,
+            "latitude": self.targets.latitude,
+            "conserves_mass": self.model.method.network.architecture != "paper",
+        }
+        if found.grouped:
+            position = found.grouped.galaxies.position
+            values["placed"] = position[np.abs(position).max(axis=1) < self.side / 2]
+        if found.flow is not None:
+            values["flow"] = found.flow
+        checks = {"mismatches": self.mismatches, "coverage": self.model.card.coverage}
+        write_arrays(output, values | {"checks": json.dumps(checks)}, self.provenance, version=MAP_FORMAT)
+
+    def write_samples(self, output: Path, count: int, seed: int) -> None:
+        """Store posterior samples of the density and the flow. Each has its own seed."""
+        drawn = self.predictor.samples(
+            self.prediction, (stream(seed, "sample", index) for index in range(count))
+        )
+        rows = ({"density": density, "flow": flow} for density, flow in progress(drawn, "samples", count))
+        write_rows(output, rows, count, self.provenance)
+
+    def write_realizations(self, output: Path, indices: range, sky: Sky, seed: int) -> None:
+        """Store the sums over these realizations. Each has its own seed, and passes the cuts anew."""
+        candidates = self.observed[np.isfinite(self.observed.magnitude)]
+        catalogs = (candidates.perturbed(stream(seed, "realization", index)) for index in indices)
+        cubes = progress(self.predictor(catalogs), "realizations", len(indices))
+        sums = Sums.combine(sky, self.side)
+        batch = np.empty((2, LANES, *(self.model.method.cube.cells,) * 3), np.float32)
+        for count, one in enumerate(cubes, 1):
+            row = (count - 1) % LANES
+            batch[0, row], batch[1, row] = one.log_density, one.density
+            if row == LANES - 1 or count == len(indices):
+                sums.add(*batch[:, : row + 1])
+        write_arrays(output, sums.totals, self.provenance)
+
+
+def predict(*, model: Path, catalog: Path, output: Path, h: float, provenance: Provenance) -> None:
+    """Predict from the catalogue as published."""
+    Inference(model, catalog, h, provenance).write_prediction(output)
+
+
+def sample(
+    *, model: Path, catalog: Path, output: Path, h: float, samples: int, seed: int, provenance: Provenance
+) -> None:
+    """Draw from the posterior, given the catalogue as published."""
+    Inference(model, catalog, h, provenance).write_samples(output, samples, seed)
+
+
+def realize(
+    *,
+    model: Path,
+    catalog: Path,
+    output: Path,
+    h: float,
+    first: int,
+    stop: int,
+    sky: Sky,
+    seed: int,
+    provenance: Provenance,
+) -> None:
+    """Accumulate the realizations `first` to `stop` - 1."""
+    Inference(model, catalog, h, provenance).write_realizations(output, range(first, stop), sky, seed)

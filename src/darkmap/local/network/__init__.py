@@ -1,0 +1,1 @@
+"""The networks, their losses and training, the model card and the sampler."""

@@ -1,0 +1,1 @@
+"""Intervals, zones and scores of fields, and statistics of catalogues."""

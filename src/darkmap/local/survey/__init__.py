@@ -1,0 +1,1 @@
+"""Galaxy catalogues, their selection function and distance errors, and mock catalogues that share them."""

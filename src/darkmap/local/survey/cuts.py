@@ -1,0 +1,72 @@
+"""The catalogue that is mapped, and what the cuts leave of it."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+from astropy.table import Table
+
+from darkmap.errors import InputError
+from darkmap.io.catalog import read_catalog, write_catalog
+from darkmap.io.provenance import Provenance
+from darkmap.local.settings import Targets
+from darkmap.local.survey.footprint import require_whole_sky
+from darkmap.local.survey.observed import ObservedGalaxies
+from darkmap.local.tuning import CatalogTuning
+
+log = logging.getLogger(__name__)
+
+
+def count_cuts(observed: ObservedGalaxies, targets: Targets, side: float) -> dict[str, int]:
+    """Return the number of rows, how many each cut removes in turn, and how many are kept."""
+    counts, kept = {"rows": len(observed)}, np.ones(len(observed), bool)
+    for reason, passes in observed.cuts(targets, side).items():
+        counts[reason] = int(np.sum(kept & ~passes))
+        kept &= passes
+    return counts | {"kept": int(kept.sum())}
+
+
+def describe_cuts(counts: dict[str, int]) -> str:
+    """Return `count_cuts` as lines of text."""
+    return "\n".join(
+        f"{count:>9,} {label if label in ('rows', 'kept') else f'removed: {label}'}"
+        for label, count in counts.items()
+    )
+
+
+def usable_galaxies(
+    catalog: Table, h: float, targets: Targets, side: float, tuning: CatalogTuning = CatalogTuning()
+) -> ObservedGalaxies:
+    """Return every row of a catalogue, or refuse it if the cuts would leave none or it misses part of the sky."""
+    observed = ObservedGalaxies.from_catalog(catalog, h, tuning)
+    counts = count_cuts(observed, targets, side)
+    if not counts["kept"]:
+        raise InputError(
+            f"{catalog.meta['name']} leaves no galaxy after the cuts:\n{describe_cuts(counts)}\n"
+            "Check the columns' units, or relax the targets and cube settings."
+        )
+    require_whole_sky(
+        observed, targets.latitude, catalog.meta["name"], redshifts=bool(catalog.meta["redshifts"])
+    )
+    log.info("%s at h = %g:\n%s", catalog.meta["name"], h, describe_cuts(counts))
+    return observed
+
+
+def import_catalog(
+    *,
+    source: Path,
+    output: Path,
+    h: float,
+    targets: Targets,
+    side: float,
+    provenance: Provenance,
+    join: Path | None = None,
+    redshifts: Path | None = None,
+    label: str | None = None,
+    columns: dict[str, str] | None = None,
+) -> None:
+    """Write a user's catalogue in the standard columns, if it has galaxies to map."""
+    catalog = read_catalog(source, join=join, redshifts=redshifts, mapped=columns, named=True)
+    catalog.meta["name"] = label or catalog.meta["name"]
+    usable_galaxies(catalog, h, targets, side)
+    write_catalog(output, catalog, provenance | {"catalog": catalog.meta["name"]})

@@ -1,0 +1,129 @@
+"""Galaxies as an observer measures them. Mocks and real catalogues both take this form."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from darkmap.fields.frames import off_plane, to_supergalactic, unit_vectors
+from darkmap.fields.gravity import HUBBLE
+from darkmap.local.settings import Targets
+from darkmap.local.tuning import CatalogTuning
+
+SOLAR_B = 5.44  # absolute magnitude, Vega
+LOG_PER_MAGNITUDE = np.log(10) / 5  # the relative error of a distance, for each magnitude of its modulus
+
+
+def modulus(distance: np.ndarray, h: float) -> np.ndarray:
+    """Return the distance modulus of a distance in Mpc/h."""
+    return 5 * np.log10(distance / h) + 25
+
+
+def credible_errors(stated: np.ndarray, least: float) -> np.ndarray:
+    """Return errors of the modulus under which no single row decides the distance of a rich group.
+
+    Among positive errors a 0 is a blank, and takes their median. The others are raised to `least`
+    or, in a catalogue that is precise throughout, to half of that median.
+    """
+    if not np.any(stated > 0):
+        return stated
+    typical = np.median(stated[stated > 0])
+    return np.where(stated == 0, typical, np.maximum(stated, min(least, typical / 2)))
+
+
+@dataclass(frozen=True)
+class ObservedGalaxies:
+    """One row for each galaxy. NaN marks what was not measured.
+
+    A galaxy with a redshift and no modulus has an infinite error, and the distance of the Hubble flow.
+    """
+
+    direction: np.ndarray
+    """Supergalactic unit vectors."""
+    distance: np.ndarray
+    """Mpc/h."""
+    error: np.ndarray
+    """Of the distance modulus."""
+    velocity: np.ndarray
+    """Recession in km/s, Hubble flow included, in the observer's rest frame."""
+    magnitude: np.ndarray
+    """M_B at the measured distance."""
+    stellar_mass: np.ndarray
+    """Msun/h at the measured distance."""
+
+    @classmethod
+    def from_catalog(cls, catalog: Any, h: float, tuning: CatalogTuning = CatalogTuning()) -> Self:
+        """Convert a table from `read_catalog`, whose Mpc times `h` are Mpc/h."""
+        glon, glat, dm, e_dm, v_gsr, b_mag = (
+            np.asarray(catalog[name]) for name in ("glon", "glat", "dm", "e_dm", "v_gsr", "b_mag")
+        )
+        lacking = np.isnan(dm + e_dm)
+        dm = np.where(lacking, modulus(np.maximum(v_gsr / HUBBLE, tuning.nearest), h), dm)
+        e_dm = np.where(lacking, np.inf, credible_errors(e_dm, tuning.least_error))
+        magnitude = b_mag - dm
+        mass = h * tuning.mass_to_light * 10 ** (0.4 * (SOLAR_B - magnitude))
+        return cls(
+            to_supergalactic(unit_vectors(glon, glat)), h * 10 ** (dm / 5 - 5), e_dm, v_gsr, magnitude, mass
+        )
+
+    def __len__(self) -> int:
+        return len(self.distance)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    @property
+    def position(self) -> np.ndarray:
+        """Supergalactic coordinates in Mpc/h."""
+        return self.direction * self.distance[:, None]
+
+    @property
+    def measured(self) -> np.ndarray:
+        """Whether a galaxy has a distance of its own."""
+        return np.isfinite(self.error)
+
+    @property
+    def peculiar_velocity(self) -> np.ndarray:
+        """Radial, relative to the observer, at the measured distance."""
+        return self.velocity - HUBBLE * self.distance
+
+    def moved(self, distance: np.ndarray) -> Self:
+        """Return the galaxies at other distances. Redshifts and apparent magnitudes stay as they are."""
+        factor = distance / self.distance
+        return replace(
+            self,
+            distance=distance,
+            magnitude=self.magnitude - 5 * np.log10(factor),
+            stellar_mass=self.stellar_mass * factor**2,
+        )
+
+    def perturbed(self, rng: np.random.Generator) -> Self:
+        """Draw each measured modulus from its error."""
+        shift = np.where(self.measured, self.error, 0) * rng.standard_normal(len(self))
+        return self.moved(self.distance * 10 ** (shift / 5))
+
+    def withheld(self, rows: np.ndarray, tuning: CatalogTuning = CatalogTuning()) -> Self:
+        """Forget the distances where `rows` is true, and all that follows from them."""
+        by_redshift = np.maximum(self.velocity / HUBBLE, tuning.nearest)
+        moved = self.moved(np.where(rows, by_redshift, self.distance))
+        return replace(moved, error=np.where(rows, np.inf, self.error))
+
+    def complete(self, *, redshifts: bool = False) -> np.ndarray:
+        """Return which rows have a position, a velocity and, unless `redshifts` will do, a distance."""
+        return np.isfinite(self.direction[:, 0] + self.velocity) & (self.measured | redshifts)
+
+    def cuts(self, targets: Targets, side: float) -> dict[str, np.ndarray]:
+        """Return which rows pass each cut, in order, under a description of those that fail it."""
+        return {
+            "no position, distance, error or velocity": self.complete(),
+            f"outside the cube of {side:g} Mpc/h": (np.abs(self.position) < side / 2).all(axis=1),
+            f"within {targets.latitude:g} degrees of the Galactic plane": off_plane(
+                self.direction, targets.latitude
+            ),
+            "no B magnitude": np.isfinite(self.magnitude),
+            f"not brighter than M_B = {targets.magnitude:g}": self.magnitude < targets.magnitude,
+        }
+
+    def selected(self, targets: Targets, side: float) -> Self:
+        """Return the rows that pass every cut."""
+        return self[np.logical_and.reduce(list(self.cuts(targets, side).values()))]

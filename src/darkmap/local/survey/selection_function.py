@@ -1,0 +1,149 @@
+"""The survey model: a catalogue's selection function and distance errors, which mocks follow.
+
+`selection_fit` fits it to a catalogue.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import healpy
+import numpy as np
+from scipy.special import expit
+
+from darkmap.fields.frames import angles, to_galactic
+from darkmap.io.store import read_document
+from darkmap.local.survey.observed import ObservedGalaxies, modulus
+from darkmap.settings import Settings
+
+MAGNITUDE_STEP = 0.05
+MAGNITUDES = np.arange(-24.5, -13.99, MAGNITUDE_STEP)
+ERROR_EDGES = (3.0, 6.0, 10.0, 15.0)  # Mpc/h; each range of distance has errors of its own
+ERROR_QUANTILES = (np.arange(10) + 0.5) / 10
+CF3_ERRORS = [
+    [0.12, 0.12, 0.12, 0.12, 0.14, 0.16, 0.16, 0.2, 0.2, 0.2],
+    [0.12, 0.17, 0.18, 0.2, 0.2, 0.2, 0.2, 0.2, 0.3, 0.45],
+    [0.16, 0.2, 0.2, 0.28, 0.3, 0.3, 0.3, 0.4, 0.45, 0.54],
+    [0.24, 0.28, 0.28, 0.3, 0.3, 0.3, 0.3, 0.4, 0.45, 0.54],
+    [0.24, 0.28, 0.3, 0.3, 0.3, 0.3, 0.4, 0.4, 0.5, 0.54],
+]
+KT2017_DEPTHS = (1.01, 0.18, -0.31, -0.84, -0.81, -0.59, 0.49, 1.32, 1.67)  # mag
+DEPTH_NSIDE = 8
+# The centres of the pixels, each of which has its own depth, on supergalactic axes.
+DEPTH_PIXELS = np.stack(healpy.pix2vec(DEPTH_NSIDE, np.arange(12 * DEPTH_NSIDE**2)), axis=1)
+
+
+def selection_function(apparent: np.ndarray, midpoint: np.ndarray | float, width: float) -> np.ndarray:
+    """Return S(m) = 1 / (1 + exp((m - midpoint) / width))."""
+    return 0.5 - 0.5 * np.tanh((apparent - midpoint) / (2 * width))
+
+
+def measurement_terms(apparent: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    """Return the terms in which the log odds of having a distance are linear."""
+    faintness, nearness = np.clip(apparent, 10, 19) - 14, np.exp(-distance / 4)
+    constant, brightness = np.ones_like(faintness), np.maximum(-1.5 - faintness, 0)
+    return np.stack([constant, faintness, brightness, nearness, nearness * faintness], axis=-1)
+
+
+class Parent(Settings):
+    """A list of redshifts, of which only some have a distance."""
+
+    deeper: list[float]
+    """What each of `DEPTH_PIXELS` adds to the survey's midpoint."""
+    measured: list[float]
+    """The coefficients of `measurement_terms`."""
+    fastest: float
+    """The velocity at which the list ends, in km/s."""
+
+
+class Survey(Settings):
+    """The chance that a galaxy is listed, the chance that it then has a distance, and that distance's error."""
+
+    h: float
+    midpoint: float
+    """The apparent magnitude at which half of all galaxies are listed."""
+    width: float
+    errors: list[list[float]]
+    """`ERROR_QUANTILES` of the modulus error, in each range of distance."""
+    luminosity_function: list[float]
+    """Simulated galaxies for each (Mpc/h)^3, in bins centred on `MAGNITUDES`."""
+    parent: Parent | None = None
+    """Without one, every listed galaxy has a distance."""
+
+    @classmethod
+    def like_cf3(cls, luminosity_function: list[float], *, redshifts: bool = False) -> Self:
+        """Return the fit to Cosmicflows-3 with the magnitudes, and the `redshifts`, of Kourkchi & Tully (2017).
+
+        Their depth on the sky is averaged in bands of Galactic latitude.
+        """
+        alone = cls(
+            h=0.75, midpoint=13.1, width=0.707, errors=CF3_ERRORS, luminosity_function=luminosity_function
+        )
+        if not redshifts:
+            return alone
+        deeper = np.interp(angles(to_galactic(DEPTH_PIXELS))[1], np.arange(-80, 81, 20), KT2017_DEPTHS).round(
+            2
+        )
+        parent = Parent(deeper=deeper.tolist(), measured=[-1.178, -1.1, -0.78, 4.208, 0.521], fastest=3479)
+        return alone.model_copy(update={"midpoint": 15.896, "width": 0.822, "parent": parent})
+
+    def deeper(self, direction: np.ndarray) -> np.ndarray | float:
+        """Return how many magnitudes deeper than `midpoint` the list is in these directions."""
+        if not self.parent:
+            return 0.0
+        return np.take(self.parent.deeper, healpy.vec2pix(DEPTH_NSIDE, *np.moveaxis(direction, -1, 0)))
+
+    def selection_probability(
+        self, magnitude: np.ndarray, distance: np.ndarray, direction: np.ndarray
+    ) -> np.ndarray:
+        """Return the chance that a galaxy of this M_B, at this distance in Mpc/h, is listed."""
+        apparent = magnitude + modulus(distance, self.h)
+        return selection_function(apparent, self.midpoint + self.deeper(direction), self.width)
+
+    def draw_errors(self, distance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Draw the error of each galaxy's modulus."""
+        quantile = rng.integers(len(ERROR_QUANTILES), size=len(distance))
+        return np.array(self.errors)[np.digitize(distance, ERROR_EDGES), quantile]
+
+    def measure(self, exact: ObservedGalaxies, rng: np.random.Generator) -> ObservedGalaxies:
+        """Give listed galaxies their distance errors, and take the distance from those that would lack one."""
+        seen = replace(exact, error=self.draw_errors(exact.distance, rng)).perturbed(rng)
+        if not self.parent:
+            return seen
+        terms = measurement_terms(exact.magnitude + modulus(exact.distance, self.h), exact.distance)
+        return seen.withheld(rng.random(len(seen)) > expit(terms @ self.parent.measured))
+
+
+class Completeness:
+    """The listed share of the galaxies brighter than `limit`, in number or in `light`, raised to `least`."""
+
+    def __init__(
+        self, survey: Survey | None, limit: float, *, least: float = 0.0, light: bool = False
+    ) -> None:
+        self.survey, self.moduli = survey, np.linspace(10, 50, 401)
+        if survey:
+            weights = share_brighter(limit) * survey.luminosity_function * 10 ** (-0.4 * light * MAGNITUDES)
+            chances = selection_function(MAGNITUDES + self.moduli[:, None], survey.midpoint, survey.width)
+            self.shares = np.maximum(chances @ weights / weights.sum(), least)
+
+    def __call__(self, distance: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        """Return the share at these distances, in Mpc/h."""
+        if not self.survey:
+            return np.ones_like(distance)
+        effective = modulus(distance, self.survey.h) - self.survey.deeper(direction)
+        return np.interp(effective, self.moduli, self.shares)
+
+
+def share_brighter(limit: float) -> np.ndarray:
+    """Return the share of each bin of `MAGNITUDES` that is brighter than `limit`."""
+    return np.clip((limit - MAGNITUDES) / MAGNITUDE_STEP + 0.5, 0, 1)
+
+
+def read_survey(path: Path | None) -> tuple[Survey | None, str]:
+    """Return a stored survey model, or None for exact mocks, and a description of the mocks that it gives."""
+    if not path:
+        return None, "complete mocks with exact distances"
+    stored = read_document(path)
+    return Survey(
+        **stored["survey"]
+    ), f"mocks with the selection and errors of {stored.provenance['catalog']}"

@@ -1,0 +1,134 @@
+"""Every tuned number on which a local model's predictions depend.
+
+These are the defaults for a new training. A model's card stores its own copy, so a change here leaves stored
+models alone. Lengths are in Mpc/h, speeds in km/s, masses in 1e12 Msun/h and luminosities in 1e10 Lsun.
+"""
+
+from darkmap.settings import Settings
+
+
+class CatalogTuning(Settings):
+    """How a catalogue's rows become observed galaxies."""
+
+    mass_to_light: float = 1.5
+    """Stellar mass over B luminosity, in solar units."""
+    nearest: float = 0.3
+    """The least distance that a redshift gives."""
+    least_error: float = 0.1
+    """Of a modulus, in mag. It is the least in Cosmicflows-3."""
+
+
+class GroupTuning(Settings):
+    """The group finder. A group's mass-to-light ratio rises as a power of luminosities above 1, up to a limit."""
+
+    least_ratio: float = 0.5
+    ratio_slope: float = 0.35
+    most_ratio: float = 2.0
+    radius: float = 0.38
+    """Projected, at unit mass."""
+    radius_slope: float = 0.25
+    """Below the virial 1/3, since a cluster's long window in redshift takes in more of the field."""
+    dispersion: float = 75.0
+    """At unit mass."""
+    window: float = 3.3
+    """The half-width of a group in redshift, in dispersions."""
+    nearest: float = 3.0
+    """Nearer than this, a redshift says too little about sizes and luminosities."""
+    rounds: int = 12
+
+
+class FlowTuning(Settings):
+    """The prior of the flow: gradients of two potentials, each with the covariance (1 + r^2 / length^2)^-1/2."""
+
+    nodes: int = 16
+    """Voxels a side. Data are averaged in cells of this size too, which bounds the cost."""
+    lengths: tuple[float, float] = (6.0, 25.0)
+    speeds: tuple[float, float] = (130.0, 220.0)
+    """In each component."""
+    observer_speed: float = 300.0
+
+
+class DistanceTuning(Settings):
+    """The distances and rough masses of groups."""
+
+    reach: float = 0.875
+    """Of the galaxies that are used, in sides of the cube, whose corners are at 0.866."""
+    least_completeness: float = 0.02
+    least_error: float = 1e-3
+    """Of a modulus, in mag, so that exact mocks have finite weights."""
+    hubble_scatter: float = 300.0
+    """Of groups about the Hubble flow."""
+    thermal_scatter: float = 110.0
+    """About the true smooth flow."""
+    fit_scatter: float = 130.0
+    """About the fitted flow."""
+    mass_per_galaxy: float = 0.06
+    mass_per_light: float = 0.3
+    mass_per_satellite: float = 0.7
+    """Whether the catalogue lists it or not."""
+    brightest: float = -22.5
+    """The limit on M_B, so that a wrong magnitude or distance cannot make a cluster of one galaxy."""
+    group_depth: float = 0.4
+    clipping: float = 3.0
+    """A member whose distance lies more errors than this from its group's is removed from it."""
+
+
+class ChannelTuning(Settings):
+    """The scaling of the input channels."""
+
+    gain: float = 4.0
+    """Counts N enter as log(1 + gain N)."""
+    spread_points: int = 6
+    """Along a galaxy's error bar."""
+    precise_error: float = 0.5
+    """The distance error at which a galaxy has half weight in the channel `precision`."""
+    stellar_mass_h: float = 0.6774
+    """Converts the stellar mass channel to Msun."""
+    galaxy_density: float = 0.1
+    mass_density: float = 0.05
+    """Both are typical values for each (Mpc/h)^3."""
+    count_scales: tuple[float, ...] = (1.0, 2.0, 4.0)
+    mass_scales: tuple[float, ...] = (1.5, 3.0)
+    prior_count: float = 0.15
+    """In each smoothing volume. Where nothing could be seen, it draws an overdensity to the mean."""
+    least_ratio: float = 0.02
+    """The floor of a smoothed density over its expected value."""
+
+
+class NoiseTuning(Settings):
+    """The random inputs of the sampler."""
+
+    scales: tuple[float, ...] = (0.0, 0.6, 0.9, 1.3, 2.0, 3.0, 4.5, 8.0)
+    """By which each field of white noise is smoothed."""
+    coherent_scale: float = 3.0
+    """The one of `scales` over which neighbouring groups share their distance errors."""
+    coherent_share: float = 0.5
+    mass_scatter: float = 0.35
+    """Of the natural logarithm of a group's mass."""
+    halo_sizes: tuple[float, ...] = (1.0, 0.4)
+    """Each group is laid down at these shares of its extent, which the generator mixes."""
+    matter_density: float = 0.086
+    """The cosmic mean for each (Mpc/h)^3. The network corrects its scale."""
+
+
+class Tuning(Settings):
+    """The numbers that are fixed before training."""
+
+    catalog: CatalogTuning = CatalogTuning()
+    groups: GroupTuning = GroupTuning()
+    flow: FlowTuning = FlowTuning()
+    distances: DistanceTuning = DistanceTuning()
+    channels: ChannelTuning = ChannelTuning()
+    noise: NoiseTuning = NoiseTuning()
+
+
+class Sampling(Settings):
+    """The numbers that calibrate the samples after training, which leaves them too narrow."""
+
+    noise_gain: float = 1.04
+    inflation: float = 0.0
+    """The share by which the scatter of the smoothed log density is raised. It is fitted on validation cubes."""
+    inflation_scale: float = 1.0
+    centring_scale: float = 2.0
+    reference_samples: int = 39
+    """So many samples set the average about which all are inflated."""

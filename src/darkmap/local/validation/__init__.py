@@ -1,0 +1,1 @@
+"""Test scores, baselines, null tests, cross-validation and systematics."""

@@ -1,0 +1,102 @@
+"""A trained model's scores on test cubes."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from darkmap.fields.cubes import PLANES, scatter, slab
+from darkmap.io.provenance import Provenance, lineage
+from darkmap.io.store import write_arrays, write_document
+from darkmap.local.network.calibration import add_samples
+from darkmap.local.network.model import TrainedModel
+from darkmap.local.settings import Targets
+from darkmap.local.statistics.accuracy import Accuracy
+from darkmap.local.statistics.paper_scores import PaperScores
+from darkmap.local.statistics.posterior_scores import PosteriorScores
+from darkmap.local.statistics.rescaling import Rescaling
+from darkmap.local.survey.mocks import Mocks
+from darkmap.local.survey.selection_function import read_survey
+from darkmap.progress import progress
+
+THICKNESS = 5.0  # Mpc/h, of the example's slabs
+
+
+def score_model(
+    *,
+    model: Path,
+    validation: list[Path],
+    test: list[Path],
+    output: Path,
+    example: Path,
+    drop_flagged: bool,
+    provenance: Provenance,
+    survey: Path | None = None,
+) -> None:
+    """Score on mocks that follow `survey` or, without one, on complete and exact catalogues."""
+    trained = TrainedModel(model)
+    observing, catalog = read_survey(survey)
+    mocks = Mocks(test, observing, drop_flagged=drop_flagged)
+    method, predictor = trained.method, trained.predictor(mocks.side)
+    accuracy, rescaled, unsampled = (Accuracy(method, mocks.side) for _ in range(3))
+    scorer, calibration = (
+        PaperScores(accuracy),
+        PosteriorScores(method, mocks.side) if method.network.posterior else None,
+    )
+    rescaling = None
+    if method.network.architecture == "paper":
+        rescaling = _fit_rescaling(trained, Mocks(validation, observing, drop_flagged=drop_flagged))
+    predictions = predictor(map(mocks.fixed, range(len(mocks))))
+    for index, found in enumerate(progress(predictions, "test cubes", len(mocks))):
+        region, truth = mocks.region(index), mocks.truth(index)
+        true = accuracy.fields(truth)
+        if calibration:  # a map's expected values are then the means of its samples
+            unsampled.add(region, true, accuracy.fields(found.density, found.log_density))
+            found = add_samples(calibration, predictor, mocks, index, found)
+        predicted = accuracy.fields(found.density, found.log_density)
+        accuracy.add(region, true, predicted)
+        scorer.add(region, truth, found.log_density, found.density)
+        if rescaling:
+            rescaled.add(region, true, rescaling(predicted))
+        if index == 0:
+            slices = _example(mocks, method.targets, found.density)
+    results = scorer.results()
+    results["scores"] |= accuracy.results() | {"observer_separation": mocks.subcubes["separation"]}
+    if rescaling:
+        results["scores"]["rescaled"] = rescaled.results() | {"fits": rescaling.fits}
+    if calibration:
+        results["scores"] |= {"posterior": calibration.results(), "network_mean": unsampled.results()}
+    labels = {
+        "catalog": catalog,
+        "simulation": trained.provenance["simulation"],
+        "test": mocks.simulation,
+    }
+    labels["training"] = lineage(trained.provenance)
+    write_document(output, results, provenance | labels)
+    write_arrays(example, slices, provenance | labels)
+
+
+def _fit_rescaling(trained: TrainedModel, mocks: Mocks) -> Rescaling:
+    accuracy = Accuracy(trained.method, mocks.side)
+    rescaling = Rescaling(accuracy.sphere)
+    for index, found in enumerate(trained.predictor(mocks.side)(map(mocks.fixed, range(len(mocks))))):
+        rescaling.learn(
+            accuracy.fields(mocks.truth(index)), accuracy.fields(found.density, found.log_density)
+        )
+    return rescaling
+
+
+def _example(mocks: Mocks, targets: Targets, density: np.ndarray) -> dict[str, Any]:
+    """Return slabs through the first test cube: its galaxies, their mean velocity, the truth and the prediction."""
+    seen, truth = mocks.fixed(0).selected(targets, mocks.side), mocks.truth(0)
+    counts, motion = np.zeros((2, *truth.shape), np.float32)
+    for cube, weights in ((counts, np.ones(len(seen))), (motion, seen.peculiar_velocity)):
+        scatter(cube, mocks.side, seen.position, weights, False)
+    cubes = {"counts": counts, "velocity": motion, "truth": truth, "density": density}
+    slabs = {
+        name: np.array([slab(cube, mocks.side, plane, THICKNESS) for plane in PLANES])
+        for name, cube in cubes.items()
+    }
+    slabs["velocity"] /= np.where(slabs["counts"] > 0, slabs["counts"], np.nan)
+    slabs["counts"] *= THICKNESS * mocks.cells / mocks.side
+    return {**slabs, "side": mocks.side, "thickness": THICKNESS}

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.catalogs import import_catalog
-
-run_job(import_catalog, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.cross_validation import cross_validate
-
-run_job(cross_validate, snakemake)

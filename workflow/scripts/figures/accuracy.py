@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.figures.accuracy import draw_accuracy
-
-run_job(draw_accuracy, snakemake)

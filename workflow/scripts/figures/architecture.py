@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.figures.architecture import draw_architecture
-
-run_job(draw_architecture, snakemake)

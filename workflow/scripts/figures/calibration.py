@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.figures.calibration import draw_calibration
-
-run_job(draw_calibration, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.figures.covariance import draw_covariance
-
-run_job(draw_covariance, snakemake)

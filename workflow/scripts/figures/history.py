@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.figures.history import draw_history
-
-run_job(draw_history, snakemake)

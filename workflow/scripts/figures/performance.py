@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.figures.performance import draw_performance
-
-run_job(draw_performance, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.figures.range_test import draw_range_test
-
-run_job(draw_range_test, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.figures.sky import draw_columns
-
-run_job(draw_columns, snakemake)

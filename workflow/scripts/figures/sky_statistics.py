@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.figures.sky_statistics import draw_sky_statistics
-
-run_job(draw_sky_statistics, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.figures.slices import draw_slices
-
-run_job(draw_slices, snakemake)

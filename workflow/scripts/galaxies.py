@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.extraction import extract_galaxies
-
-run_job(extract_galaxies, snakemake)

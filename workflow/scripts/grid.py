@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.grid_jobs import reduce_grid
-
-run_job(reduce_grid, snakemake)

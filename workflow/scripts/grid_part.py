@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.grid_jobs import grid_part
-
-run_job(grid_part, snakemake)

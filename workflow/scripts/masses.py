@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.masses import weigh_groups
-
-run_job(weigh_groups, snakemake)

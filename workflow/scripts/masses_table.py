@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.masses_table import write_masses_table
-
-run_job(write_masses_table, snakemake)

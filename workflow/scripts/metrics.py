@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.metrics import write_metrics
-
-run_job(write_metrics, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.mock_catalog import write_mock_catalog
-
-run_job(write_mock_catalog, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.training import scan_learning_rates
-
-run_job(scan_learning_rates, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.evaluation import score_model
-
-run_job(score_model, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.subcubes import choose_subcubes
-
-run_job(choose_subcubes, snakemake)

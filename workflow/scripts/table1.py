@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.models_table import write_models_table
-
-run_job(write_models_table, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.performance_table import write_performance_table
-
-run_job(write_performance_table, snakemake)

@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.training import train_network
-
-run_job(train_network, snakemake)

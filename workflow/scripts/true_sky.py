@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.products import write_true_sky
-
-run_job(write_true_sky, snakemake)

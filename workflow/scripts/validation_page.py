@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.validation_page import write_validation_page
-
-run_job(write_validation_page, snakemake)

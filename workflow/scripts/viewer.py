@@ -1,4 +1,0 @@
-from darkmap.jobs import run_job
-from darkmap.local.viewer import write_viewer
-
-run_job(write_viewer, snakemake)
