@@ -1,13 +1,14 @@
 # Paths and look-ups that several stages share.
 
 import shutil
+from functools import cache
 
 from darkmap.config import BoxOnDisk, PublicBox
 from darkmap.io.layouts import output_files, table_files
 from darkmap.io.settings import CATALOG_FILES, CATALOG_TITLES
 from darkmap.local import plan
 from darkmap.runs.code_digest import code_digest
-from darkmap.runs.contents import altered, content
+from darkmap.runs.contents import altered, cached, content
 from darkmap.settings import NAME_PATTERN
 from darkmap.simulate.settings import Universe
 
@@ -60,8 +61,10 @@ wildcard_constraints:
 
 
 def code(script):
-    """Return the digest of a script and the modules that it uses."""
-    return code_digest(ROOT / "workflow/scripts" / f"{script}.py")
+    """Return a function that gives the digest of a script and of the code that it can reach."""
+    path = ROOT / "workflow/scripts" / f"{script}.py"
+    digest = cache(lambda: cached(THIS_RUN.release + path.read_text(), lambda: code_digest(path)))
+    return lambda wildcards: digest()
 
 
 def of_model(read, wildcard="model"):

@@ -16,6 +16,8 @@ from darkmap.simulate.settings import Universe
 from darkmap.simulate.universe import simulate
 
 pytest_plugins = ["browser", "servers"]
+# The tests run in two processes, so the libraries' own threads would only spin.
+os.environ |= dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -25,6 +27,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         shares = item.path.name in ("test_smoke.py", "test_slurm.py", "test_manual.py", "test_safeguards.py")
         item.add_marker(pytest.mark.xdist_group("smoke" if shares else item.path.stem))
+        if item.path.parent.name == "workflow":
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

@@ -13,12 +13,14 @@ jobs:
     runs-on: ubuntu-latest
     # As root in Debian, .ci/run installs Slurm and Chromium for their tests.
     container: python:3.14-bookworm
-    timeout-minutes: 40
+    timeout-minutes: 50
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: .ci/run
+        env:
+          DARKMAP_TEST_SLURM: all # send every job of the smoke run through Slurm
 
   conda:
     runs-on: ubuntu-latest # which has conda

@@ -26,6 +26,7 @@ def reference(tmp_path_factory):
 
 
 @pytest.mark.parametrize("backend", ["tensorflow", "jax"])
+@pytest.mark.slow
 def test_two_devices_take_the_steps_of_one(reference, tmp_path, backend):
     found = train_briefly(tmp_path, 2, KERAS_BACKEND=backend)
     assert not isinstance(found, str), found
@@ -38,6 +39,7 @@ def test_two_devices_take_the_steps_of_one(reference, tmp_path, backend):
 
 
 @pytest.mark.parametrize("precision", ["mixed_float16", "mixed_bfloat16"])
+@pytest.mark.slow
 def test_mixed_precision_follows_float32(reference, tmp_path, precision):
     found = train_briefly(tmp_path, PRECISION=precision)
     assert not isinstance(found, str), found

@@ -11,7 +11,7 @@ os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={count}"
 
 from darkmap.learn.backend import keras  # noqa: E402
 from darkmap.learn.learner import Learner  # noqa: E402
-from darkmap.local.features.channels import Channels  # noqa: E402
+from darkmap.local.features.channels import Channels, Encoding  # noqa: E402
 from darkmap.local.network.architectures import build_network  # noqa: E402
 from darkmap.local.network.losses import losses_of  # noqa: E402
 from darkmap.local.settings import Method  # noqa: E402
@@ -32,8 +32,8 @@ for name in ("compact", "paper"):
         network={"architecture": name, "width": 4, "depth": 2, "posterior": name == "compact"},
         training={"batch_size": 4, "precision": os.environ.get("PRECISION", "auto")},
     )
-    shapes = Channels(method, None).shapes
-    learner = Learner(partial(build_network, method, shapes), losses_of(method), method.training, 0, devices)
+    channels = Channels(Encoding.default(method, None))
+    learner = Learner(partial(build_network, channels), losses_of(method), method.training, 0, devices)
     for variable in learner.network.weights:
         if variable.name == "kernel":
             variable.assign(rng.normal(0, 0.05, variable.shape).astype(np.float32))

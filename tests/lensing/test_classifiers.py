@@ -115,6 +115,7 @@ def test_the_false_discovery_test_tells_only_distinct_models_apart(rng):
     np.testing.assert_allclose(confusion(counts), [[0.5, 0.5, 0], [0.5, 0.5, 0], [0, 0, 1]], atol=0.02)
 
 
+@pytest.mark.slow
 def test_noise_and_shuffled_labels_leave_only_chance(trained):
     assert trained(4)[1]["accuracy"] > 0.95
     assert trained(4, noise=100)[1]["accuracy"] < 0.8

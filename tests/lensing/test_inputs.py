@@ -8,10 +8,11 @@ from darkmap.cli import main
 from darkmap.errors import InputError
 from darkmap.io.convergence import read_convergence
 from darkmap.io.store import read_document
-from darkmap.lensing.patterns import fingerprint
+from darkmap.lensing.patterns import files
 from darkmap.lensing.reduction import PAPER_PIXEL
 from darkmap.lensing.representations import Reduced
 from darkmap.lensing.settings import Method
+from darkmap.runs.contents import content
 
 ONE = "weak/los3/kappa_z1.fits"
 PLAIN = Method(scales=(1, 5), coarse=False, nulled=False)
@@ -80,12 +81,13 @@ def test_a_listing_pairs_the_models_and_chooses_planes(listed, maps):
         (np.where(np.eye(48), -1.6375e30, 1), {"ANGLE": 1.6}, "UNSEEN"),
     ],
 )
-def test_a_bad_map_is_named(reduced, maps, image, header, message):
-    before = fingerprint(pattern := f"{maps}/{{model}}/los{{sight}}/*")
+def test_a_bad_map_is_named(reduced, maps, image, header, message, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    before = content(files(pattern := f"{maps}/{{model}}/los{{sight}}/*"))
     (maps / ONE).unlink()
     if image is not None:
         fits.writeto(maps / ONE, image, fits.Header(header))
-    assert fingerprint(pattern) != before
+    assert content(files(pattern)) != before
     with pytest.raises(InputError, match=message):
         reduced()
 

@@ -63,6 +63,7 @@ def test_the_network_nears_the_analytic_limit_with_honest_widths(scores, source)
     assert found["flagged_percent"] < 6
 
 
+@pytest.mark.slow
 def test_so_does_the_network_on_statistics(source, tmp_path, provenance):
     method = Method(fields=["T", "Mstar"], **RECIPES["statistics"])
     train_model(source=source, method=method, seed=1, output=tmp_path / "m", provenance=provenance)
@@ -122,6 +123,7 @@ def test_the_papers_network_has_its_published_size(width, published):
     assert sum(np.prod(weight.shape) for weight in network.trainable_weights) == published - unused
 
 
+@pytest.mark.slow
 def test_the_full_size_network_takes_steps_on_eleven_fields(rng):
     method = Method(fields=["T"], **RECIPES["paper"])
     network = Network(architecture="paper", width=12)
@@ -166,6 +168,7 @@ def test_the_regression_finds_a_curve_in_the_small_difference_of_two_summaries(r
     assert np.std(kernel_regression(features, *truth[:2], rng)[1] - truth[2]) < 0.01
 
 
+@pytest.mark.slow
 def test_the_spectrum_baseline_nears_the_analytic_limit(source, tmp_path, provenance):
     score_baselines(
         source=source, fields=["T"], relative=True, seed=1, output=tmp_path / "b.json", provenance=provenance

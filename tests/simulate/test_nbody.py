@@ -78,6 +78,7 @@ def test_second_order_displacement_of_two_crossed_waves():
     np.testing.assert_allclose(to_field(to_modes(contrast)), contrast, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_power_is_within_ten_per_cent_of_camb_up_to_k_of_one():
     # The box is large enough to hold a fair share of clusters, which dominate these scales.
     positions, _ = run_nbody(Universe(seed=1, box=240, particles=192, steps=40))

@@ -50,9 +50,10 @@ def test_your_own_catalogue(copy, cf3, kt2017):
         "grid_part",
         "subcubes",
     }
-    follow(
-        copy, blocks("tutorials.md", "sh", "Your own catalogue"), smoke(copy) | setting | {"replace": True}
-    )
+    config = smoke(copy) | setting | {"replace": True}
+    config["local"]["models"] |= {"noVpec": None, "diffH0": None}
+    config["local"]["models"]["paper"]["h"] = 0.6777
+    follow(copy, blocks("tutorials.md", "sh", "Your own catalogue"), config)
     metrics = json.loads((copy.results / "metrics.json").read_text())
     maps, trial = metrics["maps"], metrics["validation"]["cross_validation"]["methods"]
     assert set(trial) == {"zero peculiar velocity", "fiducial", "Gaussian process", "paper"}

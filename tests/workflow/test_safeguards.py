@@ -71,7 +71,7 @@ def test_one_setting_routes_every_gpu_rule_from_a_home_that_cannot_be_written(
     arguments = ("local", "multifield", "lensing", "-n", "--default-resources", "slurm_partition=plain")
     output = fresh.run(*arguments, "--config", f"cluster={{gpu_partition: cards, gres: {gres}}}")
     routed = set()
-    for rule, job in re.findall(r"^rule (\w+):\n(.*?)\n\n", output, re.M | re.S):
+    for rule, job in re.findall(r"^rule (\w+):\n((?:    .*\n)+)", output, re.M):
         requests = re.findall(r"\b(?:gpu|gres)=[\w:]+", job)
         assert requests in ([], [asked]) and f"slurm_partition={'cards' if requests else 'plain'}" in job
         routed |= {rule} if requests else set()

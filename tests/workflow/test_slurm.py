@@ -1,11 +1,15 @@
-"""Run these under .ci/slurm, which starts a one-node Slurm."""
+"""Run these under .ci/slurm, which starts a two-node Slurm.
 
+Each job costs about 20 seconds. So the test starts from a finished run, unless DARKMAP_TEST_SLURM is `all`.
+"""
+
+import json
 import os
 import re
+import shutil
 import subprocess
 import time
 
-import pandas as pd
 import pytest
 import yaml
 
@@ -14,6 +18,7 @@ pytestmark = pytest.mark.skipif(not os.environ.get("DARKMAP_TEST_SLURM"), reason
 SITE = ["--profile", "slurm"]
 SITE += ["--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=1", "--slurm-no-account"]
 SITE += ["--seconds-between-status-checks=1", "--max-threads=2"]
+SCORES = "scores/paper/on_fiducial.json"
 LONGER = {"models": {"fiducial": {"training": {"steps_per_epoch": 300}}}}
 
 
@@ -24,9 +29,16 @@ def jobs(rule):
 
 
 def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, finished, monkeypatch):
+    whole = os.environ["DARKMAP_TEST_SLURM"] == "all"
+    if not whole:
+        shutil.copytree(finished.folder, fresh.folder, dirs_exist_ok=True)
+        shutil.rmtree(fresh.folder / "results/smoke/logs")
+        (fresh.folder / "results/smoke/simulations/test/grid_cic_1.25.h5").unlink()
     monkeypatch.setenv("DARKMAP_ALLOW_CPU", "1")  # the node's GPU is pretend
     log = fresh.folder / "results/smoke/logs/train/fiducial.log"
+    targets = [] if whole else ["sample", "nulls", "figure3", f"results/smoke/local/{SCORES}"]
     with fresh.start(
+        *targets,
         *SITE,
         "--config",
         "cluster={gpu_partition: gpu}",
@@ -48,14 +60,15 @@ def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, finished
     assert "TresPerJob" not in jobs("grid_part")[0]
     assert [jobs(rule)[0]["Partition"] for rule in ("grid_part", "sample", "nulls")] == ["cpu", "gpu", "gpu"]
     assert not jobs("figure")
-    assert (fresh.results / "figures/slices.png").exists()
+    assert (fresh.results / f"figures/{'slices' if whole else 'history'}.png").exists()
     # The same seed gave the same scores in the local run, for the models whose settings are the same.
-    here, there = (
-        pd.read_csv(run.results / "tables/table2.csv", index_col="model") for run in (fresh, finished)
-    )
-    pd.testing.assert_frame_equal(
-        here.drop(["fiducial", "noVpec"]), there.drop(["fiducial", "noVpec"]), check_exact=True
-    )
+    assert jobs("score_wildcards_paper")
+    for path in fresh.results.glob("scores/paper/*.json"):
+        here, there = (
+            json.loads((run.results / path.relative_to(fresh.results)).read_text())
+            for run in (fresh, finished)
+        )
+        assert here["scores"] == there["scores"]
 
 
 def test_a_site_that_wants_gres_gets_only_that(copy, monkeypatch):

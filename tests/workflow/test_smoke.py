@@ -144,7 +144,7 @@ def test_a_deleted_figure_is_the_only_job(copy):
 @pytest.mark.parametrize(
     ("module", "addition", "expected"),
     [
-        ("report/style.py", "PAGE = 7.0", {"calibration_figure", "posterior_figure", *FIGURES} - {"figure2"}),
+        ("report/style.py", "PAGE = 7.0", {"calibration_figure", "posterior_figure", *FIGURES}),
         ("local/results/figures/covariance.py", "COLUMN = 3.3", {"figure8"}),
         ("local/results/performance_table.py", "CAPTION = ''", {"table2", "local_overview"}),
         ("learn/training.py", "# Only a comment.", set()),

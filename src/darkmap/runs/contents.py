@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,10 +20,15 @@ def content(paths: Iterable[Path | str]) -> str:
     states = [
         (str(file), (state := file.stat()).st_size, state.st_mtime_ns, state.st_ctime_ns) for file in files
     ]
-    known = CACHE / hashlib.sha256(repr(states).encode()).hexdigest()
+    return cached(repr(states), lambda: checksum(*files))
+
+
+def cached(key: str, compute: Callable[[], str]) -> str:
+    """Return what `compute` gave for this key in an earlier call of the workflow, or else compute it."""
+    known = CACHE / hashlib.sha256(key.encode()).hexdigest()
     with suppress(FileNotFoundError):
         return known.read_text()
-    found = checksum(*files)
+    found = compute()
     with suppress(OSError, InputError), atomic(known) as draft:
         draft.write_text(found)
     return found

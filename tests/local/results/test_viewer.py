@@ -28,6 +28,7 @@ def numbers(readout):
     return [float(text) for text in re.findall(r"(?:SG[XYZ]|:) (-?[\d.]+)", readout)]
 
 
+@pytest.mark.slow
 def test_the_viewer_shows_the_values_of_the_map_and_names_as_text(page, tmp_path, provenance):
     write_map(tmp_path, provenance | {"catalog": NAME})
     row = {"Name": NAME, "SGL": 0, "SGB": 0, "DM": 30, "e_DM": 0.1, "Vgsr": 700, "Bmag": 10}

@@ -1,6 +1,7 @@
 """A briefly trained network, on a box that it has never seen."""
 
 import numpy as np
+import pytest
 
 from darkmap.io.store import read_document
 from darkmap.local.features.survey_model import model_survey
@@ -11,6 +12,7 @@ from darkmap.local.validation.baselines import score_baselines
 from darkmap.local.validation.null_tests import score_nulls
 
 
+@pytest.mark.slow
 def test_it_beats_smoothed_counts_and_finds_nothing_in_a_shuffled_sky(
     method, split_files, training_files, tmp_path, provenance
 ):
@@ -28,7 +30,6 @@ def test_it_beats_smoothed_counts_and_finds_nothing_in_a_shuffled_sky(
         read_document(tmp_path / "nulls.json"),
         read_document(baselines["smoothed_counts"])["scores"],
     )
-    print(nulls["unchanged"], counts, nulls["shuffled sky"])
     assert nulls["unchanged"]["mse_log_smoothed"] < 0.95 * counts["mse_log_smoothed"]
     assert np.mean(nulls["unchanged"]["correlation"][:4]) > 0.7
     assert abs(np.mean(nulls["shuffled sky"]["correlation"])) < 0.1
