@@ -1,11 +1,12 @@
 """Time darkmap and its peers in one run, and check that they agree.
 
-    benchmarks/compare.py [CASE ...] --scratch FOLDER --pylians PEERS/bin/python
+    benchmarks/compare.py [CASE ...] --scratch FOLDER --peers PEERS/bin/python
 
 A case is a module in cases/ with TITLE and the function `ours`, which takes a folder and a variant, and returns
 seconds and an array. `peer` is the same, and the arrays must agree within TOLERANCE. `limit` returns the seconds at one
-of the machine's limits, and its name. A case may also have VARIANTS, `prepare`, `settings`, PYLIANS, and several
-PEER_SETTINGS, of which the fastest counts. Each function has a process of its own, so that its peak memory is known.
+of the machine's limits, and its name. A case may also have VARIANTS, `prepare`, `settings`, OLD_PYTHON, and several
+PEER_SETTINGS, of which the fastest counts. If OUTPUT_IS_ERROR, settings that are as accurate as darkmap come first.
+Each function has a process of its own, so that its peak memory is known.
 """
 
 import argparse
@@ -73,12 +74,12 @@ def measured(
         )
 
 
-def compare(name: str, scratch: Path, pylians: str | None) -> bool:
+def compare(name: str, scratch: Path, peers: str | None) -> bool:
     """Print a row for each variant of a case, and return whether all outputs agree."""
     case, agree = importlib.import_module(f"cases.{name}"), True
-    python = pylians if getattr(case, "PYLIANS", False) else sys.executable
+    python = peers if getattr(case, "OLD_PYTHON", False) else sys.executable
     if not python:
-        print(f"| {case.TITLE} | needs --pylians |")
+        print(f"| {case.TITLE} | needs --peers |")
         return True
     (folder := scratch.resolve() / name).mkdir(parents=True, exist_ok=True)
     for variant in getattr(case, "VARIANTS", ("",)):
@@ -96,8 +97,14 @@ def compare(name: str, scratch: Path, pylians: str | None) -> bool:
         if "peer" in roles:
             first, *others = getattr(case, "PEER_SETTINGS", ({},))
             best = measured(python, roles["peer"], first)
-            tries = (measured(python, roles["peer"], settings, 1.5 * best.waited) for settings in others)
-            best = min([best, *filter(None, tries)], key=lambda found: found.seconds)
+            tries = (measured(python, roles["peer"], settings, 2.5 * best.waited) for settings in others)
+            results = [best, *filter(None, tries)]
+            if errors := getattr(case, "OUTPUT_IS_ERROR", False):
+                results = [found for found in results if found.output <= ours.output] or [
+                    min(results, key=lambda found: found.output)
+                ]
+            best = min(results, key=lambda found: found.seconds)
+            cells[4] = f"errors {ours.output:.3f} and {best.output:.3f}" if errors else ""
             cells[2:4] = str(best), f"{best.seconds / ours.seconds:.1f}"
             if tolerance := case.TOLERANCE[variant] if isinstance(case.TOLERANCE, dict) else case.TOLERANCE:
                 difference = np.sqrt(np.mean((ours.output - best.output) ** 2.0) / np.mean(best.output**2.0))
@@ -119,7 +126,7 @@ def main() -> None:
     parser.add_argument(
         "--scratch", type=Path, help="keeps the generated inputs, up to 13 GB, for another run"
     )
-    parser.add_argument("--pylians", help="the Python of the environment that peers.sh builds")
+    parser.add_argument("--peers", help="the Python of the environment that peers.sh builds")
     parser.add_argument("--role", nargs=4, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.role:
@@ -129,7 +136,7 @@ def main() -> None:
     print("| Job | darkmap | Peer | Ratio | Difference | Limit |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as spare:
         scratch = options.scratch or Path(spare)
-        results = [compare(name, scratch, options.pylians) for name in options.cases or CASES]
+        results = [compare(name, scratch, options.peers) for name in options.cases or CASES]
     sys.exit(not all(results))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from limits import reading
 from timing import CORES, command_seconds, timed
 
-TITLE, TOLERANCE, PYLIANS = "2e8 particles to a grid:", 1e-3, True
+TITLE, TOLERANCE, OLD_PYTHON = "2e8 particles to a grid:", 1e-3, True
 VARIANTS = ("ordered 240", "ordered 656", "shuffled 240", "shuffled 656")
 CHUNKS, ROWS, BOX = 40, 5_000_000, 75_000.0
 SAMPLE = np.s_[::7, ::5]  # of the grid, to be compared

@@ -9,7 +9,7 @@ import numpy as np
 from limits import reading
 from timing import CORES, command_seconds, timed
 
-TITLE, TOLERANCE, PYLIANS = "13 fields of 2 x 256^3 particles", 0.01, True
+TITLE, TOLERANCE, OLD_PYTHON = "13 fields of 2 x 256^3 particles", 0.01, True
 SIDE, BOX = 256, 25.0
 SUMS = {0: 10, 1: 2}  # that the 13 fields need of gas and of dark matter
 

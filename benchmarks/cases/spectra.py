@@ -10,7 +10,7 @@ from limits import computing
 from scipy.ndimage import gaussian_filter
 from timing import CORES, timed
 
-TITLE, TOLERANCE, PYLIANS = "xi(r) and P(k) of a 128^3 cube", 0.05, True
+TITLE, TOLERANCE, OLD_PYTHON = "xi(r) and P(k) of a 128^3 cube", 0.05, True
 CELLS, SIDE, CUBES = 128, 40.0, 16
 RADII, WAVENUMBERS = np.array([2, 3]) * SIDE / CELLS, np.array([1.0, 2.0])  # that are compared
 

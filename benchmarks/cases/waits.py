@@ -10,7 +10,6 @@ SIZES = {
     "catalogue rows": 20_000,
     "galaxies to subcubes": 100_000,
     "posterior samples": 200,
-    "queried positions": 10_000,
     "queried spheres": 1_000,
     "simulations in a dry run": 100,
 }
@@ -61,8 +60,16 @@ def ours(folder, variant):
         ]
     else:
         np.savetxt(table, rng.uniform(-15, 15, (count, 3)), "%.4f", ",", header="sgx,sgy,sgz", comments="")
-        radius = ["--radius", 2] * (what == "queried spheres")
-        command = ["query", local / "maps/fiducial", "--table", table, *radius, "-o", folder / "answer.csv"]
+        command = [
+            "query",
+            local / "maps/fiducial",
+            "--table",
+            table,
+            "--radius",
+            2,
+            "-o",
+            folder / "answer.csv",
+        ]
     return command_seconds(*command), []
 
 

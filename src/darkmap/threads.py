@@ -72,14 +72,14 @@ def over_items(kernel: Callable[..., None], count: int, *args: object) -> None:
 
 
 def prefetched[Item, Result](
-    make: Callable[[Item], Result], items: Iterable[Item], *, workers: int = 1
+    make: Callable[[Item], Result], items: Iterable[Item], *, workers: int = 1, ahead: int = 1
 ) -> Iterator[Result]:
-    """Yield ``make(item)`` in order, while the next few are made in the background."""
+    """Yield ``make(item)`` in order, while each of the workers makes up to `ahead` more in the background."""
     with _serial_blas(), ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(make, item))
-            if len(pending) > workers:
+            if len(pending) > workers * ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -225,3 +225,13 @@ def test_files_of_two_maps_are_not_read_together(maps, tmp_path, provenance, nam
     write_map(tmp_path, provenance | {"inputs": {"another.csv": "sha256:0"}})
     shutil.copy(maps / name, tmp_path)
     assert f"{name} is of another map" in query(tmp_path, "--group", "M81").output
+
+
+def test_many_positions_get_the_answers_of_few_and_are_written_as_pandas_writes_them(maps, rng, tmp_path):
+    points = rng.uniform(-21, 21, (20_000, 3)).round(3)
+    pd.DataFrame(points, columns=["sgx", "sgy", "sgz"]).to_csv(tmp_path / "many.csv", index=False)
+    found = Map(maps).at(points)
+    np.testing.assert_allclose(found[-50:], Map(maps).at(points[-50:]), rtol=1e-5)
+    assert query(maps, "--table", tmp_path / "many.csv").stdout == found.to_csv(
+        index=False, float_format="%.5g"
+    )

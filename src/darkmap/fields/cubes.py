@@ -30,8 +30,10 @@ class Symmetry:
         return Symmetry(axes, tuple(self.signs[axis] for axis in axes))
 
     def of_cube(self, cube: np.ndarray) -> np.ndarray:
-        """Return a transformed view of a scalar cube."""
-        return cube.transpose(self.axes)[tuple(slice(None, None, sign) for sign in self.signs)]
+        """Return a transformed view of a cube. Any further axis holds scalar channels."""
+        return cube.transpose(*self.axes, *range(3, cube.ndim))[
+            tuple(slice(None, None, sign) for sign in self.signs)
+        ]
 
 
 # The identity is first, and the first 24 are the three cyclic orders with their eight flips.
@@ -40,6 +42,30 @@ SYMMETRIES = tuple(
     for axes in sorted(permutations(range(3)), key=lambda order: (order[1] - order[0]) % 3)
     for signs in product((1, -1), repeat=3)
 )
+
+
+def reflected(cube: np.ndarray, signs: tuple[int, ...], *, vectors: bool = False) -> np.ndarray:
+    """Return a copy of a cube with channels, reversed along each axis of sign -1. The first three may be a vector."""
+    factors, result = np.ones(cube.shape[-1], cube.dtype), np.empty(cube.shape, cube.dtype)
+    factors[: 3 * vectors] = signs[: 3 * vectors]
+    rows = (len(cube), len(cube), -1)
+    _reflect(np.ascontiguousarray(cube).reshape(rows), signs, tuple(factors), result.reshape(rows))
+    return result
+
+
+@numba.njit(cache=True, nogil=True)
+def _reflect(rows: np.ndarray, signs: tuple[int, ...], factors: tuple[float, ...], out: np.ndarray) -> None:
+    """The tuple fixes the number of channels, so that their loop is unrolled."""
+    last, channels = len(rows) - 1, len(factors)
+    for i in range(len(rows)):
+        for j in range(len(rows)):
+            source, target = rows[i if signs[0] > 0 else last - i, j if signs[1] > 0 else last - j], out[i, j]
+            for k in range(len(rows)):
+                first = (k if signs[2] > 0 else last - k) * channels
+                for channel in range(channels):
+                    target[np.uint64(k * channels + channel)] = (
+                        factors[channel] * source[np.uint64(first + channel)]
+                    )
 
 
 def voxel_centres(cells: int, side: float) -> np.ndarray:

@@ -70,9 +70,7 @@ def read_convergence(path: Path) -> Convergence:
                 f"{path} holds {found}. Give each map a file of its own, with one array of two axes."
             )
         if (image := images[0].squeeze()).size > MOST_PIXELS:
-            raise InputError(
-                f"{path} has more than {math.isqrt(MOST_PIXELS)} pixels a side. Cut it into fields."
-            )
+            raise InputError(f"{path} has more than {math.isqrt(MOST_PIXELS)}^2 pixels. Cut it into fields.")
         return Convergence(path, image, _pixel(path, header, image.shape), _number(header, REDSHIFT_KEYS))
     except InputError:
         raise

@@ -51,14 +51,18 @@ class Snapshot:
     """The datasets of each chunk."""
     speed_unit: float
 
+    @property
+    def stored_box(self) -> float:
+        """The side in the unit of the stored positions."""
+        return self.frame.box / self.frame.length
+
     def read(self, chunk: int, rows: slice = slice(None), *, moving: bool = False) -> Block:
         """Return some particles of a chunk that has any, with velocities if `moving`. Threads may read at once."""
         columns = self.columns[chunk]
         positions = columns[COORDINATES][rows]
         masses = columns[MASSES][rows] / self.mass_unit if self.mass_unit else None
         velocities = columns[self.velocities][rows] * self.speed_unit if moving and self.velocities else None
-        box = self.frame.box / self.frame.length
-        valid = -box <= positions.min() and positions.max() <= 2 * box
+        valid = -self.stored_box <= positions.min() and positions.max() <= 2 * self.stored_box
         valid &= velocities is None or np.abs(velocities).max() < FASTEST
         if not valid or (masses is not None and not 0 <= masses.min() <= masses.max() < np.inf):
             raise InputError(

@@ -12,11 +12,13 @@ import numpy as np
 
 from darkmap.errors import InputError
 from darkmap.learn.checkpoints import Checkpoints
+from darkmap.learn.devices import gpus
 from darkmap.learn.learner import Batch, Learner
 from darkmap.learn.schedules import learning_rate
 from darkmap.progress import progress
 from darkmap.threads import prefetched, thread_count
 
+AHEAD = 4  # samples for each worker, which evens out their unequal costs
 SAVE_INTERVAL = 600.0  # seconds of work that a kill can cost within an epoch
 
 log = logging.getLogger(__name__)
@@ -54,7 +56,7 @@ def fit(
 
     saved = clock = time.monotonic()
     with _deferred(signal.SIGTERM) as terminated:
-        for batch in batches_ahead(batch_at, position.step, settings.steps):
+        for batch in batches_ahead(batch_at, position.step, settings.steps, settings.batch_size):
             position.loss_sum += learner.step(batch, learning_rate(settings, position.step))
             position.step += 1
             position.seconds += time.monotonic() - clock
@@ -80,16 +82,17 @@ def fit(
 def range_test(learner: Learner, batch_at: Callable[[int], Batch], rates: np.ndarray) -> list[float]:
     """Take a step at each of a rising series of learning rates, and return the losses until one diverges."""
     losses = []
-    for batch, rate in zip(batches_ahead(batch_at, 0, len(rates)), rates):
+    for batch, rate in zip(batches_ahead(batch_at, 0, len(rates), learner.settings.batch_size), rates):
         if not math.isfinite(loss := learner.step(batch, float(rate))):
             break
         losses.append(loss)
     return losses
 
 
-def batches_ahead(batch_at: Callable[[int], Batch], first: int, stop: int) -> Iterator[Batch]:
-    """Yield the batches of these steps, while half of the threads draw the next."""
-    made = prefetched(batch_at, range(first, stop), workers=max(thread_count() // 2, 1))
+def batches_ahead(batch_at: Callable[[int], Batch], first: int, stop: int, size: int) -> Iterator[Batch]:
+    """Yield the batches of these steps, while other threads draw the next: half of them or, beside a GPU, all."""
+    workers = thread_count() if gpus() else max(thread_count() // 2, 1)
+    made = prefetched(batch_at, range(first, stop), workers=workers, ahead=math.ceil(AHEAD / size))
     return progress(made, "training steps", stop, done=first)
 
 

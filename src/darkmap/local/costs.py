@@ -45,6 +45,9 @@ def training(model: Model, gpus: int, input_mb: float, steps: int | None = None)
         KERAS_MB
         + input_mb
         + 6 * weights_mb(model)
+        + (100 if gpus else 60)
+        * model.reuse_mocks
+        * _cube_mb(model)  # the recent mocks, and samples drawn ahead
         + batch * (8 * _cube_mb(model) + held * _activations_mb(model))
     )
     seconds = 3 * _forward_seconds(model, gpus) + model.cube.cells**3 / VOXELS_PER_SECOND / 4

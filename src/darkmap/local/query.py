@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,10 @@ from darkmap.fields.gravity import CRITICAL_DENSITY
 from darkmap.local.maps.folder import MapFolder
 from darkmap.local.places import galactic_positions, in_mpch
 from darkmap.local.statistics.intervals import NO_VELOCITY_INTERVALS, describe_coverage, intervals
+from darkmap.threads import each
 
-BLOCK_VALUES = 2**22  # of samples, that are held at once
+MANY_POSITIONS = 2**14
+BLOCK_VALUES = 2**20  # of samples, that are held at once
 MOST_POSITIONS = 10**7
 
 log = logging.getLogger(__name__)
@@ -31,7 +34,11 @@ class Map(MapFolder):
 
     def at(self, positions: ArrayLike) -> pd.DataFrame:
         """Return the density over the cosmic mean, and the velocity in km/s relative to the Milky Way."""
-        return self._answer(positions, 0.0, self._fields)
+        positions = in_mpch(positions, self.h)
+        drawn = np.moveaxis(self.samples["density"], 0, -1) if self.samples else None
+        if drawn is not None and positions.size > 3 * MANY_POSITIONS:
+            drawn = np.ascontiguousarray(drawn)  # a voxel's samples are then read together
+        return self._answer(positions, 0.0, partial(self._fields, drawn))
 
     def sight_line(self, glon: float, glat: float, step: float | None = None) -> pd.DataFrame:
         """Return `at` for the positions `along` a Galactic direction."""
@@ -56,7 +63,8 @@ class Map(MapFolder):
         def masses(points: np.ndarray) -> dict[str, ArrayLike]:
             spheres = sphere_weights(len(self.density), self.side, points, radius)
             drawn = [spheres @ cube.ravel() for cube in self.samples["density"]] if self.samples else []
-            found = _described("mass", unit * np.array([spheres @ self.density.ravel(), *drawn], float))
+            expected, *others = unit * np.array([spheres @ self.density.ravel(), *drawn], float)
+            found = _described("mass", expected, np.array(others) if others else None)
             return {"radius": np.full(len(points), radius), **found}
 
         return self._answer(centres, radius, masses)
@@ -71,14 +79,14 @@ class Map(MapFolder):
             return describe_coverage(self.coverage, "spheres", "dense_spheres")
         return f"{describe_coverage(self.coverage, 'voxels')} {NO_VELOCITY_INTERVALS}"
 
-    def _fields(self, points: np.ndarray) -> dict[str, ArrayLike]:
-        cubes = [self.density, *(self.samples["density"] if self.samples else ())]
-        density = np.array([gather(cube[..., None], self.side, points)[:, 0] for cube in cubes])
+    def _fields(self, drawn: np.ndarray | None, points: np.ndarray) -> dict[str, ArrayLike]:
+        density = gather(self.density[..., None], self.side, points)[:, 0]
+        samples = None if drawn is None else gather(drawn, self.side, points).T
         flow = gather(self.flow, self.side, points)
         outward = points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-30)
         radial = np.einsum("pi,pi->p", flow, outward.astype(np.float32))
         return (
-            _described("density", density)
+            _described("density", density, samples)
             | {"v_radial": radial}
             | dict(zip(("v_sgx", "v_sgy", "v_sgz"), flow.T))
         )
@@ -105,12 +113,11 @@ class Map(MapFolder):
         cubes = 1 + (len(self.samples["density"]) if self.samples else 0)
         size = max(BLOCK_VALUES // max(cubes, int((2 * radius * len(self.density) / self.side) ** 3)), 1)
         blocks = (inside[first : first + size] for first in range(0, len(inside), size))
-        found = pd.concat(pd.DataFrame(ask(points[rows]), index=rows) for rows in blocks)
+        found = pd.concat(each(lambda rows: pd.DataFrame(ask(points[rows]), index=rows), blocks))
         where = [*points.T, *angles(to_galactic(points)), np.linalg.norm(points, axis=1)]
         return pd.DataFrame(dict(zip(("sgx", "sgy", "sgz", "glon", "glat", "distance"), where))).join(found)
 
 
-def _described(name: str, rows: np.ndarray) -> dict[str, ArrayLike]:
-    """Return the columns of a quantity whose expected value is the first row, and whose samples follow."""
-    bounds = intervals(rows[1:]) if len(rows) > 1 else {}
-    return {name: rows[0], **{f"{name}_{key}": values for key, values in bounds.items()}}
+def _described(name: str, expected: np.ndarray, samples: np.ndarray | None) -> dict[str, ArrayLike]:
+    bounds = {} if samples is None else intervals(samples)
+    return {name: expected, **{f"{name}_{key}": values for key, values in bounds.items()}}

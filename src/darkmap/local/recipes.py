@@ -9,6 +9,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "h": 0.6777,
         "mocks": "exact",
         "symmetries": 24,
+        "reuse_mocks": False,
         "checkpoint": "ks",
         "observers": {"mass_unit": "Msun/h", "centrals_only": False},
         "targets": {"drop_flagged": False},

@@ -135,6 +135,8 @@ class Method(Scope):
     mocks: Literal["survey", "exact"] = "survey"
     """Whether mocks have the catalogue's selection and distance errors."""
     symmetries: Literal[1, 24, 48] = 48
+    reuse_mocks: bool = True
+    """Train on each mock in its eight reflections, which saves most of the time that drawing mocks takes."""
     checkpoint: Checkpoint | Literal["ks"] = "min_validation"
     """Which weights make the map. `ks` takes those whose correlation function best fits validation cubes."""
     inputs: Inputs = Inputs()

@@ -70,7 +70,7 @@ class Estimator:
         self.folder, self.card = folder, read_document(folder / CARD)
         with whole_model(folder):
             self.method, scaling = Method(**self.card["settings"]), Scaling(**self.card["scaling"])
-            self.parameters, self.widening = list(scaling.parameters), np.array(self.card["widening"])
+            self.parameters, self.inflation = list(scaling.parameters), np.array(self.card["widening"])
             novelty = self.card["novelty"]
             self.novelty = (
                 Novelty(**{name: np.array(part) for name, part in novelty.items()}) if novelty else None
@@ -97,4 +97,4 @@ class Estimator:
             trust["flagged"] = trust["p_value"] <= max(
                 self.method.false_alarms, 1 / (len(self.novelty.usual) + 1)
             )
-        return Estimates(mean, width * self.widening, trust)
+        return Estimates(mean, width * self.inflation, trust)

@@ -108,7 +108,7 @@ def _calibration(reader: Reader, maps: MapSet, method: Method) -> dict[str, Any]
     rows, training = maps.rows("validation"), maps.rows("train")
     mean, width, features = reader(maps, rows)
     pulls = np.abs(mean - maps.truth(rows, reader.scaling.parameters)) / width
-    widening = np.quantile(pulls, ONE_SIGMA, axis=0) if method.calibrated else np.ones(width.shape[1])
+    inflation = np.quantile(pulls, ONE_SIGMA, axis=0) if method.calibrated else np.ones(width.shape[1])
     some = training[np.linspace(0, len(training) - 1, min(len(training), NOVELTY_MAPS)).astype(int)]
     novelty = asdict(Novelty.fit(reader(maps, some)[2], features)) if method.false_alarms else None
-    return {"widening": widening, "novelty": novelty}
+    return {"widening": inflation, "novelty": novelty}

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from darkmap.fields.cubes import convergence, gather, scatter, smooth, voxel_positions
+from darkmap.fields.cubes import convergence, gather, reflected, scatter, smooth, voxel_positions
 from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
 from darkmap.local.features.group_distances import DistanceEstimator, GroupedGalaxies
@@ -42,7 +42,7 @@ class Encoding(Settings):
         quality = ["spread", "precision", "halo_mass"] * inputs.quality
         channels = {"galaxies": [inputs.tracer, *quality, *["velocity"] * inputs.velocities]}
         if inputs.quality:
-            # The network corrects the first three to make its flow.
+            # The first three are the only vector. The network corrects them to make its flow.
             channels["smooth"] = [
                 "flow_x",
                 "flow_y",
@@ -64,6 +64,11 @@ class Encoded:
     arrays: dict[str, np.ndarray]
     """By input, with the channel last."""
     grouped: GroupedGalaxies | None
+
+    def reflected(self, signs: tuple[int, ...]) -> Encoded:
+        """Return the encoding of the same catalogue, reflected together with its mask along the axes of sign -1."""
+        arrays = {key: reflected(array, signs, vectors=key == "smooth") for key, array in self.arrays.items()}
+        return Encoded(arrays, self.grouped and self.grouped.reflected(signs))
 
 
 class Channels:

@@ -2,7 +2,7 @@
 
 import numba
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import sposv
 
 from darkmap.fields.cubes import voxel_positions
 from darkmap.local.tuning import FlowTuning
@@ -33,8 +33,12 @@ def fit_flow(
     kernel = (*terms[0], *terms[1], np.float32(prior.observer_speed**2))
     covariance = _covariance(means, kernel)
     covariance[np.diag_indices_from(covariance)] += 1 / precision
-    factor = cho_factor(covariance.T, lower=True, overwrite_a=True, check_finite=False)
-    means[3:6] *= cho_solve(factor, means[6], check_finite=False)
+    *_, weights, failed = sposv(
+        covariance.T, means[6], lower=True, overwrite_a=True
+    )  # cho_factor would copy it
+    if failed:
+        raise np.linalg.LinAlgError("The covariance of the radial velocities is not positive definite.")
+    means[3:6] *= weights
     return _flow(nodes.reshape(-1, 3).astype(np.float32), means, kernel).reshape(nodes.shape)
 
 

@@ -1,10 +1,10 @@
 """The most likely distances of galaxies, given their groups, their moduli, their redshifts and the fitted flow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from darkmap.fields.cubes import gather
+from darkmap.fields.cubes import gather, reflected
 from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
 from darkmap.local.features.flow_fit import fit_flow
@@ -56,6 +56,14 @@ class GroupedGalaxies:
     """In Mpc/h."""
     flow: np.ndarray
     """As `fit_flow` returns it."""
+
+    def reflected(self, signs: tuple[int, ...]) -> GroupedGalaxies:
+        """Return their mirror image along the axes of sign -1."""
+        galaxies, flow = (
+            replace(self.galaxies, direction=self.galaxies.direction * signs),
+            reflected(self.flow, signs, vectors=True),
+        )
+        return replace(self, galaxies=galaxies, direction=self.direction * signs, flow=flow)
 
 
 class DistanceEstimator:

@@ -68,6 +68,7 @@ def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     return (
         card
         | {
+            "settings": card["settings"] | {"reuse_mocks": False},
             "h": card["survey"]["h"] if card["survey"] else 0.6777,
             "simulation_h": 0.6774,  # of TNG and of the built-in universe; EAGLE's is 0.04% higher
             "channels": {"galaxies": names[:split]} | ({"smooth": names[split:]} if names[split:] else {}),
