@@ -4,11 +4,9 @@ import logging
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from tqdm import tqdm
 
-Item = TypeVar("Item")
 LOG_INTERVAL = 15.0  # seconds
 
 log = logging.getLogger(__name__)

@@ -4,13 +4,7 @@ from pathlib import Path
 
 import click
 
-from darkmap.cli.options import (
-    CSV_FILE,
-    EXISTING,
-    NEW_FILE,
-    protect,
-    write_csv,
-)
+from darkmap.cli.options import CSV_FILE, EXISTING, NEW_FILE, protect, write_csv
 
 
 @click.command()

@@ -5,14 +5,7 @@ from typing import Any
 
 import click
 
-from darkmap.cli.options import (
-    CSV_FILE,
-    EXISTING,
-    FOLDER,
-    LENGTH_UNIT,
-    protect,
-    write_csv,
-)
+from darkmap.cli.options import CSV_FILE, EXISTING, FOLDER, LENGTH_UNIT, protect, write_csv
 
 
 @click.command()

@@ -10,10 +10,7 @@ from pathlib import Path
 
 import click
 
-from darkmap.cli.options import (
-    EXISTING,
-    NEW_FILE,
-)
+from darkmap.cli.options import EXISTING, NEW_FILE
 from darkmap.errors import InputError
 
 PACKAGE = Path(__file__).parents[1]

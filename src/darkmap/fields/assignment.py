@@ -242,10 +242,8 @@ def _add_strip(
         low, high = mass * (1 - u) * own0, mass * u * own1
         shares[p], shares[STRIP + p] = cast(low * (1 - v) * (1 - w)), cast(low * (1 - v) * w)
         shares[2 * STRIP + p], shares[3 * STRIP + p] = cast(low * v * (1 - w)), cast(low * v * w)
-        shares[4 * STRIP + p], shares[5 * STRIP + p] = (
-            cast(high * (1 - v) * (1 - w)),
-            cast(high * (1 - v) * w),
-        )
+        shares[4 * STRIP + p] = cast(high * (1 - v) * (1 - w))
+        shares[5 * STRIP + p] = cast(high * (1 - v) * w)
         shares[6 * STRIP + p], shares[7 * STRIP + p] = cast(high * v * (1 - w)), cast(high * v * w)
     if not cloud:
         for p in range(count):

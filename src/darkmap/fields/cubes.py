@@ -166,11 +166,9 @@ def gather(cube: np.ndarray, side: float, points: np.ndarray, periodic: bool = F
     cells = len(cube)
     values = np.zeros((len(points), cube.shape[3]), np.float32)
     for p in range(len(points)):
-        xs, ys, zs = (
-            _corners(points[p, 0] / side, cells, periodic),
-            _corners(points[p, 1] / side, cells, periodic),
-            _corners(points[p, 2] / side, cells, periodic),
-        )
+        xs = _corners(points[p, 0] / side, cells, periodic)
+        ys = _corners(points[p, 1] / side, cells, periodic)
+        zs = _corners(points[p, 2] / side, cells, periodic)
         for i, x in xs:
             for j, y in ys:
                 for k, z in zs:

@@ -105,10 +105,8 @@ def _search(
                     region[1, axis] = max(region[1, axis], points[axis, p])
             found = _candidates(points, bounds, depth, box, region, reach, stack, near)
             if found < 0:
-                near, squares = (
-                    np.empty((3, 4 * len(squares)), np.float32),
-                    np.empty(4 * len(squares), np.float32),
-                )
+                near = np.empty((3, 4 * len(squares)), np.float32)
+                squares = np.empty(4 * len(squares), np.float32)
                 continue
             padded = (found + 31) // 32 * 32  # leaves no scalar remainder to the loops
             x, y, z, row = near[0], near[1], near[2], squares[:padded]
@@ -147,11 +145,9 @@ def _candidates(
 ) -> int:
     """Copy the particles within `reach` of a region to `near`. Return their number, or -1 if it is too small."""
     half, slack = np.float32(0.5), box * np.float32(3e-7)  # for rounding
-    cx, cy, cz = (
-        half * (region[1, 0] + region[0, 0]),
-        half * (region[1, 1] + region[0, 1]),
-        half * (region[1, 2] + region[0, 2]),
-    )
+    cx = half * (region[1, 0] + region[0, 0])
+    cy = half * (region[1, 1] + region[0, 1])
+    cz = half * (region[1, 2] + region[0, 2])
     wx, wy, wz = region[1, 0] - cx + slack, region[1, 1] - cy + slack, region[1, 2] - cz + slack
     x, y, z, limit = points[0], points[1], points[2], reach * reach
     stack[0], height, found = 1, 1, np.uint64(0)

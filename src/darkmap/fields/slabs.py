@@ -63,11 +63,9 @@ def _project(
         for p in range(len(radii)):
             if wrap(int(positions[p, axis] * (SLABS / box)), SLABS) != slab:
                 continue
-            x, y, radius = (
-                positions[p, down] * scale,
-                positions[p, across] * scale,
-                max(radii[p] * scale, 1e-9),
-            )
+            x = positions[p, down] * scale
+            y = positions[p, across] * scale
+            radius = max(radii[p] * scale, 1e-9)
             left, columns = int(np.floor(y - radius)), int(np.floor(y + radius) - np.floor(y - radius)) + 1
             for channel in range(channels):
                 carried[channel] = weights[p, channel]

@@ -81,10 +81,8 @@ def read_quantities(sheet: Sheet, mapped: Mapping[str, str], *, distances: bool)
 def _identifiers(sheet: Sheet, name: str, *, words: bool) -> pd.Series:
     """Return PGC numbers, with or without the letters. Where `words` may stand, as for groups, they are numbered."""
     text = sheet.text(name).str.lower().str.removeprefix("pgc").str.strip()
-    numbers, given = (
-        pd.to_numeric(text.str.replace(r",0+$", "", regex=True), errors="coerce").astype(float),
-        ~text.isin((*MISSING, "0")),
-    )
+    numbers = pd.to_numeric(text.str.replace(r",0+$", "", regex=True), errors="coerce").astype(float)
+    given = ~text.isin((*MISSING, "0"))
     if len(unread := sheet.text(name)[given & ~np.isfinite(numbers)]):
         if not words:
             raise sheet.fault(name, unread, "is no PGC number")

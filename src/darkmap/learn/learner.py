@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from darkmap.learn.devices import Replicas, gpus, on_tensorflow_cpu, precision_p
 from darkmap.learn.muon import Muon
 from darkmap.learn.settings import Training
 
-Item = TypeVar("Item")
 Batch = tuple[Any, Any]  # inputs and targets: arrays, or dictionaries of them
 Loss = Callable[[Any, Any], Any]
 

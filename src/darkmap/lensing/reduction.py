@@ -91,10 +91,8 @@ def reduce_maps(
     listed = read_document(listing)
     geometry, classes = Geometry(**listed["geometry"]), range(len(listed["classes"]))
     valid = read_mask(Path(listed["mask"]), geometry.shape) if listed["mask"] else None
-    reducer, sights = (
-        Reducer(geometry, depth, valid),
-        np.array_split(np.arange(len(listed["files"])), jobs)[job],
-    )
+    reducer = Reducer(geometry, depth, valid)
+    sights = np.array_split(np.arange(len(listed["files"])), jobs)[job]
 
     def reduced(item: tuple[int, int]) -> dict[str, np.ndarray]:
         maps = [read_convergence(Path(path)).values(valid) for path in listed["files"][item[0]][item[1]]]

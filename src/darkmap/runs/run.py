@@ -30,19 +30,15 @@ class Run:
 
     def __init__(self, root: Path, configfiles: Sequence[Path], arguments: Sequence[str]) -> None:
         self.root, changes = root, parse_settings(arguments)
-        quickstart, files = (
-            read_settings(root / "config/config.yaml"),
-            merge(*map(read_settings, configfiles)),
-        )
+        quickstart = read_settings(root / "config/config.yaml")
+        files = merge(*map(read_settings, configfiles))
         name = merge(files if configfiles else quickstart, changes).get(
             "name", Config.model_fields["name"].default
         )
         self.record = _remembered(folder := Path("results", str(name)))
         self.from_quickstart = not configfiles and self.record["from_quickstart"]
-        base, stated = (
-            quickstart if self.from_quickstart else {},
-            files if configfiles else self.record["stated"],
-        )
+        base = quickstart if self.from_quickstart else {}
+        stated = files if configfiles else self.record["stated"]
         self.stated = merge(stated, changes)
         self.config = load_config(merge(base, self.stated))
         if spellings := list(respelt(self.record["sources"], sources(self.config))):

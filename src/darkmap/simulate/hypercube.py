@@ -54,10 +54,8 @@ def simulate_suite(
         draft.mkdir()
         for index in progress(share, "simulations", len(share)):
             parameters = table.iloc[index].to_dict()
-            omega_m, species = (
-                parameters["Omega_m"],
-                run_box(hypercube, parameters, stream(hypercube.seed, subset, int(index))),
-            )
+            omega_m = parameters["Omega_m"]
+            species = run_box(hypercube, parameters, stream(hypercube.seed, subset, int(index)))
             dark = omega_m - FIXED["omega_b"] * ("gas" in species)
             mass = CRITICAL_DENSITY * dark * (hypercube.box / hypercube.particles) ** 3
             frame = Frame(hypercube.box, 1.0, 1.0, FIXED["h"], omega_m)

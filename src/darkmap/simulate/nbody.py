@@ -97,11 +97,9 @@ def _kick_and_drift(
         xs, x = _line(positions[p, 0] * scale, cells, plane)
         ys, y = _line(positions[p, 1] * scale, cells, cells)
         zs, z = _line(positions[p, 2] * scale, cells, 1)
-        gx, gy, gz = (
-            _slope(flat, xs, ys, zs, x, y, z),
-            _slope(flat, ys, xs, zs, y, x, z),
-            _slope(flat, zs, xs, ys, z, x, y),
-        )
+        gx = _slope(flat, xs, ys, zs, x, y, z)
+        gy = _slope(flat, ys, xs, zs, y, x, z)
+        gz = _slope(flat, zs, xs, ys, z, x, y)
         for axis, difference in enumerate((gx, gy, gz)):
             momenta[p, axis] -= kick * difference * scale / 2
             moved = positions[p, axis] + drift * momenta[p, axis]

@@ -9,15 +9,12 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 from urllib.parse import urljoin, urlsplit
 
 import requests
 import urllib3
 
 from darkmap.errors import InputError
-
-Result = TypeVar("Result")
 
 ATTEMPTS = 6  # in a row that bring nothing new
 FIRST_PAUSE, LONGEST_PAUSE = 5.0, 120.0  # seconds

@@ -154,11 +154,9 @@ class Channels:
         }
 
     def _half_resolution(self, grouped: GroupedGalaxies) -> Makers:
-        tuning, unit, voxel = (
-            self.tuning.channels,
-            self.method.inputs.velocity_unit,
-            self.side / len(self.centres),
-        )
+        tuning = self.tuning.channels
+        unit = self.method.inputs.velocity_unit
+        voxel = self.side / len(self.centres)
         flow = gather(grouped.flow, self.side, self.centres.reshape(-1, 3)).reshape(self.centres.shape)
 
         @cache
@@ -170,10 +168,8 @@ class Channels:
             return np.stack([self._summed(grouped.galaxies.position, weights / voxel**3, 2), expected])
 
         def overdensity(tracer: str, scale: float) -> np.ndarray:
-            (found, expected), prior = (
-                smooth(found_and_expected(tracer), scale / voxel),
-                tuning.prior_count / scale**3,
-            )
+            (found, expected) = smooth(found_and_expected(tracer), scale / voxel)
+            prior = tuning.prior_count / scale**3
             return np.log((found + prior + tuning.least_ratio * expected) / (expected + prior)) / 2
 
         return {

@@ -59,10 +59,8 @@ class GroupedGalaxies:
 
     def reflected(self, signs: tuple[int, ...]) -> GroupedGalaxies:
         """Return their mirror image along the axes of sign -1."""
-        galaxies, flow = (
-            replace(self.galaxies, direction=self.galaxies.direction * signs),
-            reflected(self.flow, signs, vectors=True),
-        )
+        galaxies = replace(self.galaxies, direction=self.galaxies.direction * signs)
+        flow = reflected(self.flow, signs, vectors=True)
         return replace(self, galaxies=galaxies, direction=self.direction * signs, flow=flow)
 
 
@@ -92,10 +90,8 @@ class DistanceEstimator:
         """Return the group of each usable galaxy, and the groups. A discordant distance removes a member."""
         if not self.velocities:
             return np.arange(len(seen)), self._averaged(seen, np.arange(len(seen)), np.ones(len(seen)))
-        nominal, tuning = (
-            np.maximum(seen.velocity / HUBBLE, self.tuning.groups.nearest),
-            self.tuning.distances,
-        )
+        nominal = np.maximum(seen.velocity / HUBBLE, self.tuning.groups.nearest)
+        tuning = self.tuning.distances
         # A neighbour such as the LMC would outshine a cluster at the nominal distance.
         light = self._light(
             seen.moved(np.where(seen.measured, np.minimum(2 * seen.distance, nominal), nominal))

@@ -43,10 +43,8 @@ def model_survey(
     """Write the survey model of a catalogue or, without one, that of Cosmicflows-3, with `redshifts` if asked."""
     box = read_arrays(galaxies)
     luminosity = luminosity_function(box["magnitude"][box["genuine"]], box["box"] ** 3)
-    survey, name = (
-        Survey.like_cf3(luminosity, redshifts=redshifts),
-        "Cosmicflows-3" + " with redshifts" * redshifts,
-    )
+    survey = Survey.like_cf3(luminosity, redshifts=redshifts)
+    name = "Cosmicflows-3" + " with redshifts" * redshifts
     if catalog:
         table, targets = read_catalog(catalog), targets or Targets()
         name = table.meta["name"]

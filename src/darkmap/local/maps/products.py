@@ -131,19 +131,15 @@ def _flow_layers(found: Stored) -> dict[str, Layer]:
     if "flow" in found.values:
         relative, origin = found["flow"], f"tides included. {NO_VELOCITY_INTERVALS}"
     else:
-        relative, origin = (
-            relative_flow(found["density"], found["side"], found["omega_m"]),
-            "from the linear flow.",
-        )
+        relative = relative_flow(found["density"], found["side"], found["omega_m"])
+        origin = "from the linear flow."
     layers = {"POTENTIAL": Layer(potential, f"Peculiar gravitational potential. {boundary}", "km2 s-2")}
     for index, (axis, linear) in enumerate(zip("XYZ", linear_flow(potential, voxel, found["omega_m"]))):
         layers[f"LINEAR_V_SG{axis}"] = Layer(
             linear, f"Linear-theory flow along SG{axis}. {boundary}", "km s-1"
         )
-        velocity, meaning = (
-            relative[..., index],
-            f"Velocity along SG{axis} relative to the Milky Way, {origin}",
-        )
+        velocity = relative[..., index]
+        meaning = f"Velocity along SG{axis} relative to the Milky Way, {origin}"
         layers[f"V_SG{axis}"] = Layer(velocity, meaning, "km s-1")
     return layers
 

@@ -93,10 +93,8 @@ def _fit_inflation(predictor: Predictor, mocks: Mocks) -> dict[str, Any]:
     covered = np.zeros(len(INFLATIONS))
     for index, found in islice(predictions, cubes):
         drawn = predictor.uncorrected(found, [mocks.rng(index, "samples")] * FEWEST_SAMPLES)
-        densities, truth = (
-            np.stack([density for density, _ in drawn]),
-            calibration.in_spheres([mocks.truth(index)])[0],
-        )
+        densities = np.stack([density for density, _ in drawn])
+        truth = calibration.in_spheres([mocks.truth(index)])[0]
         for row, inflation in enumerate(INFLATIONS):
             trial = Sampling(inflation=inflation)
             masses = calibration.in_spheres(Inflation(densities, found.density, predictor.voxel, trial).first)

@@ -162,10 +162,7 @@ def _generator(shapes: Shapes, width: int, limit: float) -> keras.Model:
         inputs["haloes"],
         inputs["grain"],
     ]
-    outputs = {
-        "density": Compose(dtype="float32")(parts),
-        "flow": ops.stop_gradient(inputs["flow"]) + motion,
-    }
+    outputs = {"density": Compose(dtype="float32")(parts), "flow": ops.stop_gradient(inputs["flow"]) + motion}
     return keras.Model(inputs, outputs, name="generator")
 
 

@@ -29,10 +29,8 @@ def draw_noise(
     spread: float = 1.0,
 ) -> dict[str, np.ndarray]:
     """Return Gaussian `fields` of deviation `spread`, unit `grain`, and the densities of the galaxies' `haloes`."""
-    fields, haloes = (
-        _fields(cells, side, tuning, rng, spread),
-        np.zeros(noise_shapes(cells, tuning)["haloes"], np.float32),
-    )
+    fields = _fields(cells, side, tuning, rng, spread)
+    haloes = np.zeros(noise_shapes(cells, tuning)["haloes"], np.float32)
     _add_haloes(haloes, grouped, fields, side, tuning, rng, spread)
     return {"haloes": haloes, "grain": _white((cells,) * 3, rng), "fields": fields}
 

@@ -36,11 +36,9 @@ class Predictor:
     """A network with the channels that it reads."""
 
     def __init__(self, network: keras.Model, channels: Channels, sampling: Sampling) -> None:
-        self.network, self.sampling, self.voxel = (
-            network,
-            sampling,
-            channels.side / channels.method.cube.cells,
-        )
+        self.network = network
+        self.sampling = sampling
+        self.voxel = channels.side / channels.method.cube.cells
         self.channels, self.method, self.trunk = channels, channels.method, trunk_of(network)
         self.generator = network.get_layer("generator") if self.method.network.posterior else None
         for part in (self.trunk, self.generator or self.trunk):

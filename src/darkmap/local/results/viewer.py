@@ -91,10 +91,8 @@ def _colours(name: str) -> list[tuple[float, str]]:
 
 def _galaxies(catalog: Path, h: float, side: float) -> list[dict[str, object]]:
     table = read_catalog(catalog, named=True, required=("glat", "dm", "e_dm"))
-    seen, names = (
-        ObservedGalaxies.from_catalog(table, h),
-        table["name"] if "name" in table.colnames else [""] * len(table),
-    )
+    seen = ObservedGalaxies.from_catalog(table, h)
+    names = table["name"] if "name" in table.colnames else [""] * len(table)
     position = seen.position.round(2)
     return [
         {

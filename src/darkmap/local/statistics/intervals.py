@@ -6,11 +6,7 @@ from typing import Any
 import numpy as np
 
 LEVELS = (68, 95)  # per cent
-KINDS = {
-    "voxels": "Voxels",
-    "spheres": "2 Mpc/h spheres",
-    "sky_pixels": "Sky pixels",
-}
+KINDS = {"voxels": "Voxels", "spheres": "2 Mpc/h spheres", "sky_pixels": "Sky pixels"}
 NO_VELOCITY_INTERVALS = (
     "Velocities have no intervals, because the model's velocity samples vary along one axis only "
     "and would understate the error across it."

@@ -122,10 +122,8 @@ def score_baselines(
     learning, testing = (
         Mocks(files, observing, drop_flagged=scope.targets.drop_flagged) for files in (train, test)
     )
-    outputs, tracers = (
-        {"linear_regression": linear_regression, "smoothed_counts": smoothed_counts},
-        Tracers(scope, observing, testing.side),
-    )
+    outputs = {"linear_regression": linear_regression, "smoothed_counts": smoothed_counts}
+    tracers = Tracers(scope, observing, testing.side)
     fits = {name: Regression(tracers.zones) for name in outputs}
     scores = {name: Accuracy(scope, testing.side) for name in outputs}
     for index in range(min(len(learning), FITTED_CUBES)):

@@ -39,10 +39,8 @@ def score_model(
     mocks = Mocks(test, observing, drop_flagged=drop_flagged)
     method, predictor = trained.method, trained.predictor(mocks.side)
     accuracy, rescaled, unsampled = (Accuracy(method, mocks.side) for _ in range(3))
-    scorer, calibration = (
-        PaperScores(accuracy),
-        PosteriorScores(method, mocks.side) if method.network.posterior else None,
-    )
+    scorer = PaperScores(accuracy)
+    calibration = PosteriorScores(method, mocks.side) if method.network.posterior else None
     rescaling = None
     if method.network.architecture == "paper":
         rescaling = _fit_rescaling(trained, Mocks(validation, observing, drop_flagged=drop_flagged))
@@ -66,11 +64,7 @@ def score_model(
         results["scores"]["rescaled"] = rescaled.results() | {"fits": rescaling.fits}
     if calibration:
         results["scores"] |= {"posterior": calibration.results(), "network_mean": unsampled.results()}
-    labels = {
-        "catalog": catalog,
-        "simulation": trained.provenance["simulation"],
-        "test": mocks.simulation,
-    }
+    labels = {"catalog": catalog, "simulation": trained.provenance["simulation"], "test": mocks.simulation}
     labels["training"] = lineage(trained.provenance)
     write_document(output, results, provenance | labels)
     write_arrays(example, slices, provenance | labels)

@@ -15,10 +15,8 @@ from darkmap.report.style import PAGE, SCATTER_COLOURS, figure
 def draw_posterior(*, density: Path, summary: Path, outputs: list[Path], truth: Path | None = None) -> None:
     """Draw the supergalactic plane. A mock has its truth too."""
     cubes, plane = read_cubes(density), PLANES[0]
-    side, shown = (
-        cubes["side"],
-        {"Expected density": cubes["DENSITY"], "One posterior sample": cubes["SAMPLE"]},
-    )
+    side = cubes["side"]
+    shown = {"Expected density": cubes["DENSITY"], "One posterior sample": cubes["SAMPLE"]}
     if truth:
         shown["Truth"] = read_cubes(truth)["DENSITY"]
     with figure(outputs, PAGE, 2.95 if truth else 3.55, cubes.provenance) as page:
