@@ -16,6 +16,7 @@ local:
   splits: {validation_cubes: 32, test_cubes: 320}
   models:
     fiducial:
+      reuse_mocks: false  # as when the figures on that page were measured
       training: {epochs: 8, steps_per_epoch: 500}
     other_physics: {like: fiducial, splits: {test: other_physics, test_cubes: 96}}
     # The published method, narrowed to train for as long as the fiducial model, and tuned on validation cubes.

@@ -61,3 +61,9 @@ def test_threads_and_order_change_no_bit(rng, monkeypatch, scheme):
         for part in np.array_split(rng.permutation(positions), threads):
             deposit(grid, part, 10, scheme=scheme)
     assert (grids == grids[0]).all()
+
+
+@pytest.mark.parametrize("cells", [49, 64, 103])
+def test_a_particle_on_the_far_face_is_in_the_first_cell(cells):
+    deposit(grid := np.zeros((cells,) * 3, np.float32), np.full((1, 3), float(cells)), cells, scheme="ngp")
+    assert grid[0, 0, 0] == 1

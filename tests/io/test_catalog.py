@@ -48,6 +48,12 @@ def read(tmp_path):
         CLEAN.replace("UGC 3", '"two\nlines"').replace("GLON", "GLON (J2000) [deg]"),
         "# PGC GLON GLAT DM [mag] e_DM Vgsr Bmag\n"
         + "\n".join(" ".join(map("{:.18e}".format, row)) for row in EXPECTED),
+        CLEAN.replace("NGC 1", '"NGC\n1"'),
+        CLEAN + '"#14, withdrawn",x,1,2,30,0.1,5,12\n',
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}")
+        .replace(",,", ",x,")
+        .replace(",\n", ",nan\n")
+        .replace(",", " "),
         "My galaxies: GLON, GLAT and DM\n\n" + CLEAN,
         f"#{HEADER}\n%7s,%s,%f,%f,%f,%f,%d,%f\n---,,deg,deg,mag,mag,km/s,mag\n{BODY}",
         CLEAN.replace(" ", "").replace(",,", ",x,").replace(",\n", ",nan\n").replace(",", "   "),
@@ -112,6 +118,13 @@ def test_a_binary_table_in_a_foreign_unit_is_refused(tmp_path):
     Table({"GLON": [1], "GLAT": [2], "Dist": [30]}, units={"Dist": "lyr"}).write(tmp_path / "far.fits")
     with pytest.raises(InputError, match="Dist is in lyr"):
         read_catalog(tmp_path / "far.fits")
+
+
+def test_a_byte_of_another_encoding_in_a_binary_table_costs_nothing(read, tmp_path):
+    table = Table(dict(read(CLEAN).columns) | {"Name": [b"Bo_tes"] * 3})
+    table.write(path := tmp_path / "old.fits")
+    path.write_bytes(path.read_bytes().replace(b"Bo_tes", b"Bo\xf6tes"))
+    assert read_catalog(path, named=True)["name"][0] == "Bo\N{REPLACEMENT CHARACTER}tes"
 
 
 def test_names_pass_through_the_stored_catalogue_as_text(read, tmp_path, provenance):
@@ -184,6 +197,8 @@ def test_a_join_fills_only_missing_magnitudes(read, tmp_path):
         ),
         ("RAh,RAm,RAs,S,DEd,DEm,DEs,DM,e_DM,HV,Bmag\n1,2,3,-,4,5,6,30,0.1,5,12", "no sign"),
         (CLEAN.replace("NGC 1", '"NGC 1'), "line 2: a quote is left open"),
+        ('Name,GLON,GLAT,DM\n"M31,10,20,30\nb,1,2,30', "line 2: a quote is left open"),
+        (f"{HEADER}\n# 2024,1,5\n#,,deg,deg,kpc\n{BODY}", "DM is in kpc"),
         (BODY, "no header line"),
         ("", "no header line"),
     ],

@@ -235,3 +235,10 @@ def test_many_positions_get_the_answers_of_few_and_are_written_as_pandas_writes_
     assert query(maps, "--table", tmp_path / "many.csv").stdout == found.to_csv(
         index=False, float_format="%.5g"
     )
+
+
+def test_an_answer_is_compressed_as_its_name_says(maps, tmp_path):
+    query(maps, "--group", "Virgo", "-o", tmp_path / "answer.csv.gz")
+    assert pd.read_csv(tmp_path / "answer.csv.gz", compression="gzip")["distance"].item() == pytest.approx(
+        11.82
+    )

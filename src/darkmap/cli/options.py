@@ -32,19 +32,17 @@ def write_csv(table: Any, output: Path | None) -> None:
     """Write a table to a file, or else to standard output."""
     from darkmap.io.atomic import atomic
 
-    with (
-        atomic(output) if output else nullcontext() as draft,
-        draft.open("w", encoding="utf-8") if draft else nullcontext(sys.stdout) as file,
-    ):
-        if any(kind.kind != "f" for kind in table.dtypes):
-            table.to_csv(file, index=False, float_format=DIGITS)
+    with atomic(output) if output else nullcontext(sys.stdout) as target:
+        if any(kind.kind != "f" for kind in table.dtypes) or (output and output.suffix != ".csv"):
+            table.to_csv(target, index=False, float_format=DIGITS)  # which compresses by the suffix
             return
         # One format for many rows is five times faster than pandas, which formats each number by itself.
-        table[:0].to_csv(file, index=False)
-        line = ",".join([DIGITS] * table.shape[1]) + "\n"
-        for first in range(0, len(table), 4096):
-            rows = table[first : first + 4096].to_numpy(float)
-            file.write((line * len(rows) % tuple(rows.ravel().tolist())).replace("nan", ""))
+        with target.open("w", encoding="utf-8") if isinstance(target, Path) else nullcontext(target) as file:
+            table[:0].to_csv(file, index=False)
+            line = ",".join([DIGITS] * table.shape[1]) + "\n"
+            for first in range(0, len(table), 4096):
+                rows = table[first : first + 4096].to_numpy(float)
+                file.write((line * len(rows) % tuple(rows.ravel().tolist())).replace("nan", ""))
 
 
 def protect(inputs: Iterable[Path | None], *outputs: Path | None) -> None:

@@ -128,7 +128,7 @@ def _quantise(values: np.ndarray, scale: float, shift: float, cells: int, bits: 
     one, last = float(1 << bits), np.int32((cells << bits) - 1)
     for index in range(len(values)):
         place = values[index] * scale - shift
-        place -= cells * np.floor(place * (1 / cells))
+        place -= cells * np.floor(place / cells)
         out[index] = max(min(np.int32(place * one), last), np.int32(0))
 
 

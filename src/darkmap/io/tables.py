@@ -87,8 +87,11 @@ def read_table(path: Path, names: Collection[str]) -> tuple[pd.DataFrame, list[s
     else:
         return *_read_delimited(path, text.partition("\n]]>")[0].splitlines(), names), {}
     wanted = [column for column in table.colnames if plain_name(column) in names]
-    table.convert_bytestring_to_unicode()
     cells = table[wanted].to_pandas() if wanted else pd.DataFrame()
+    for title in cells.columns[cells.dtypes == "object"]:  # FITS has bytes
+        cells[title] = cells[title].map(
+            lambda cell: cell.decode(errors="replace") if isinstance(cell, bytes) else cell
+        )
     rows = pd.RangeIndex(1, len(cells) + 1, name="row")
     return cells.set_axis(rows), [str(table[column].unit) for column in wanted], table.meta
 
@@ -97,17 +100,21 @@ def _read_delimited(path: Path, lines: list[str], names: Collection[str]) -> tup
     start, separator = _find_header(path, lines, names)
     header = _cells(lines[start], separator)
     wanted, units = [at for at, title in enumerate(header) if plain_name(title) in names], [""] * len(header)
-    # Units, formats and descriptions may follow the header.
-    while (start := start + 1) < len(lines) and not _count_values(cells := _cells(lines[start], separator)):
-        known = list(map(known_unit, cells))
-        if any(known) and (separator != " " or len(cells) == len(header)):
-            units = [*cells, *[""] * len(header)]
-        elif any(unit not in USUAL_UNITS for unit in known):
-            raise InputError(
-                f"{path}, line {start + 1}: {len(cells)} units under {len(header)} column names. "
-                "Give each column one, or a dash."
-            )
-    rows = dict(_data_lines(path, lines, start, separator, header, wanted[-1] + 1))
+    rows: dict[int, str] = {}
+    # A spreadsheet's #NAME? is no comment.
+    comment = re.compile(rf' *"?#(?!(N/A|[A-Z/0]+[?!])"?({re.escape(separator)}|$))')
+    for number, line, count, filled in _records(path, lines, start + 1, separator, len(header)):
+        if not rows and not _count_values(cells := _cells(line, separator)):
+            units = (
+                _units(path, number, cells, len(header), separator) or units
+            )  # or formats, or descriptions
+        elif not (comment.match(line) or (header[wanted[0]] in line and _cells(line, separator) == header)):
+            if filled > len(header) or count < (len(header) if separator == " " else wanted[-1] + 1):
+                raise InputError(
+                    f"{path}, line {number}: {count} values under {len(header)} column names. "
+                    "Mend the line, or export the table again."
+                )
+            rows[number] = line
     text = io.StringIO("\n".join([separator.join("x" * len(header)), *rows.values()]))
     table = pd.read_csv(
         text,
@@ -144,37 +151,38 @@ def _find_header(path: Path, lines: list[str], names: Collection[str]) -> tuple[
     return found
 
 
-def _data_lines(
-    path: Path, lines: list[str], start: int, separator: str, header: list[str], fewest: int
-) -> Iterator[tuple[int, str]]:
-    """Yield each row's line number and text. pandas would pad a short row, and cannot name the line of a fault."""
-    mark, blank, opened = re.escape(separator), f' \t"{separator}', ""
-    quoted = re.compile(rf'(?<![^{mark}]) *"(?:[^"]|"")*+("?)')
-    comment = re.compile(rf" *#(?!(N/A|[A-Z/0]+[?!])({mark}|$))")  # but not a spreadsheet's #NAME?
+def _records(
+    path: Path, lines: list[str], start: int, separator: str, width: int
+) -> Iterator[tuple[int, str, int, int]]:
+    """Yield the line number and text of each row, and its number of cells with and without the empty ones at its end.
+
+    pandas would pad a short row in silence, and cannot name the line of a fault.
+    """
+    quoted = re.compile(rf'(?<![^{re.escape(separator)}]) *"(?:[^"]|"")*+("?)')
+    blank, opened = f' \t"{separator}', ""
     for number, line in enumerate(lines[start:], start + 1):
-        if opened and line.count(separator) >= len(header) - 1:
+        if opened and line.count(separator) >= width - 1:
             break
-        line, opened = opened + (" ".join(line.split()) if separator == " " else line), ""
-        if (
-            not line.strip(blank)
-            or comment.match(line)
-            or (header[-1] in line and _cells(line, separator) == header)
-        ):
-            continue
+        line, opened = opened + (re.sub(" +", " ", line.strip()) if separator == " " else line), ""
         if '"' in line and not all(quoted.findall(line)):
             opened, first = f"{line} ", number
-            continue
-        bare = quoted.sub("x", line) if '"' in line else line
-        count = bare.count(separator) + 1
-        surplus = count > len(header) and bare.rstrip(blank).count(separator) >= len(header)
-        if surplus or count < (len(header) if separator == " " else fewest):
-            raise InputError(
-                f"{path}, line {number}: {count} values under {len(header)} column names. "
-                "Mend the line, or export the table again."
-            )
-        yield number, line
+        elif line.strip(blank):
+            bare = quoted.sub(lambda cell: "x" * bool(cell[0].strip(' "')), line) if '"' in line else line
+            yield number, line, bare.count(separator) + 1, bare.rstrip(blank).count(separator) + 1
     if opened:
         raise InputError(f"{path}, line {first}: a quote is left open, and swallows the next row. Close it.")
+
+
+def _units(path: Path, line: int, cells: list[str], count: int, separator: str) -> list[str]:
+    """Return a unit for each column, if the row is one of units."""
+    known = list(map(known_unit, cells))
+    if any(known) and (separator != " " or len(cells) == count):
+        return [*cells, *[""] * count]
+    if any(unit not in USUAL_UNITS for unit in known):
+        raise InputError(
+            f"{path}, line {line}: {len(cells)} units under {count} column names. Give each column one, or a dash."
+        )
+    return []
 
 
 def _count_values(cells: list[str]) -> int:

@@ -17,7 +17,9 @@ VOXELS_PER_SECOND = 5e6  # of making, scoring or integrating a cube
 def gridding(manifest: Mapping[str, float], voxel: float, jobs: int) -> Cost:
     """Assign a share of the particles."""
     particles = manifest["particles"] / jobs
-    sorted_mb = 44 * min(particles, 2**25) / 1e6
+    sorted_mb = max(
+        44 * min(particles, 2**25) / 1e6, min(3 * _grid_mb(manifest, voxel), 1100)
+    )  # or the threads' grids
     return PYTHON_MB + sorted_mb + _grid_mb(
         manifest, voxel
     ), START_MINUTES + particles / PARTICLES_PER_SECOND / 60

@@ -16,7 +16,7 @@ from darkmap.local.statistics.intervals import without_velocities
 from darkmap.local.tuning import Sampling
 
 CARD_FORMAT = 2
-# The numbers that release 0.1 had in its code. They must never change.
+# The numbers that release 0.1 had in its code, and the floor on a catalogue's errors. They must never change.
 FORMAT_1_NUMBERS = Path(__file__).with_name("format_1.json")
 
 
