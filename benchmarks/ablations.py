@@ -46,13 +46,14 @@ def score_without(run: Path, ablation: str, scratch: Path) -> dict:
         train_network(
             train=train, output=scratch / "training", method=METHOD, seed=1, survey=survey, **common
         )
-        calibrate_model(training=scratch / "training", train=train, output=model, h=0.75, **common)
+        calibrate_model(training=scratch / "training", train=train, output=model, h=0.75, cubes=0, **common)
         score_model(
             model=model,
             test=validation,
             output=scores,
             example=scratch / "x.h5",
             drop_flagged=True,
+            sampled_cubes=0,
             survey=survey,
             **common,
         )

@@ -12,7 +12,9 @@ simulations:
 local:
   cube: {side: 40, cells: 64}
   splits: {train: train, validation: validation, test: test}
-  samples: 200
+  levels:
+    inner: {side: 20, cells: 64}
+  samples: 100
   realizations: 1000
   models:
     fiducial:

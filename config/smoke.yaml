@@ -6,7 +6,9 @@ simulations:
   test: {seed: 3, box: 40, particles: 32, steps: 5}
 local:
   cube: {cells: 32}
-  splits: {validation_cubes: 2, test_cubes: 4}
+  splits: {validation_cubes: 2, test_cubes: 4, sampled_cubes: 2}
+  levels:
+    inner: {side: 20, cells: 32, epochs: 1}
   sky: {nside: 16}
   samples: 39
   realizations: 6
@@ -14,7 +16,7 @@ local:
   range_test_steps: 12
   models:
     fiducial:
-      network: {width: 4, depth: 2}
+      network: {width: 4, depth: 2, sampler: {width: 4, patch: 16, draws: 1, passes: 2}}
       training: {epochs: 2, steps_per_epoch: 10}
     noVpec: {like: fiducial, inputs: {velocities: false}, network: {posterior: false}}
     diffH0: {like: fiducial, h: 0.6777}

@@ -1,28 +1,29 @@
 # The run behind docs/validation.md: the built-in universe, observed as Cosmicflows-3 and its parent observe the sky.
+# It is sized for a GPU.
 name: validation
 catalog: cf3
 redshifts: kt2017
 
 simulations:
-  train: {seed: 1, box: 160, particles: 320}
-  validation: {seed: 2, box: 125, particles: 250}
-  test: {seed: 3, box: 160, particles: 320}
+  train: {seed: 1, box: 125, particles: 250}
+  low_sigma_8:
+    {seed: 5, box: 125, particles: 250, cosmology: {sigma_8: 0.78, omega_m: 0.325}, galaxies: {mass_scatter: 0.15, satellites: 0.09}}
+  high_sigma_8:
+    {seed: 6, box: 125, particles: 250, cosmology: {sigma_8: 0.85, omega_m: 0.293}, galaxies: {mass_scatter: 0.23, satellites: 0.07}}
+  validation: {seed: 2, box: 80, particles: 160}
+  test: {seed: 3, box: 125, particles: 250}
   other_physics:
     label: darkmap built-in universe (100 Mpc/h, seed 4), with other galaxy physics
     seed: 4
-    galaxies: {mass_scatter: 0.3, light_scatter: 0.3, satellites: 0.05, void_density: 1, velocity_bias: 0.8}
+    galaxies: {mass_scatter: 0.35, light_scatter: 0.3, satellites: 0.05, void_density: 1, velocity_bias: 0.75}
 
 local:
-  splits: {validation_cubes: 32, test_cubes: 320}
+  splits: {more_training: [low_sigma_8, high_sigma_8], validation_cubes: 4, test_cubes: 48, sampled_cubes: 48}
+  levels:
+    inner: {epochs: 2}
+  realizations: 100
   models:
     fiducial:
-      reuse_mocks: false  # as when the figures on that page were measured
-      training: {epochs: 8, steps_per_epoch: 500}
-    other_physics: {like: fiducial, splits: {test: other_physics, test_cubes: 96}}
-    # The published method, narrowed to train for as long as the fiducial model, and tuned on validation cubes.
-    paper:
-      recipe: paper
-      checkpoint: min_validation
-      inputs: {velocity_unit: 1000}
-      network: {width: 8}
-      training: {epochs: 8, steps_per_epoch: 600, batch_size: 2, learning_rate: 0.004}
+      network: {width: 48, sampler: {width: 64, patch: 64, draws: 4, passes: 16}}
+      training: {epochs: 4, steps_per_epoch: 1100, batch_size: 4, learning_rate: 0.005}
+    other_physics: {like: fiducial, splits: {test: other_physics, test_cubes: 32, sampled_cubes: 32}}

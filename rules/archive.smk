@@ -20,7 +20,11 @@ ARCHIVED = MODELS if LOCAL.archived_networks is None else LOCAL.archived_network
 rule archive:
     """Pack the models and the figures' data, without snapshots or grids."""
     input:
-        data=[map_of("fiducial", "density.fits"), *(path for rule in RESULT_RULES for path in rule.input)],
+        data=[
+            map_of("fiducial", "density.fits"),
+            *LEVEL_MAPS,
+            *(path for rule in RESULT_RULES for path in rule.input),
+        ],
         networks=[network_of(model) for model in ARCHIVED],
     output:
         output=f"{RUN}/archive.tar.gz",

@@ -29,13 +29,20 @@ SCORE = f"{OUT}/scores/{{model}}/on_{{test}}"
 CATALOG = f"{OUT}/catalog.ecsv"
 TRUTH = f"{OUT}/truth/density.fits" if MOCK else []
 POSTERIOR = FIDUCIAL.network.posterior
+LEVELS_OF_MAP = LOCAL.level_methods()
+if (THIS_RUN.keeps_models or SETTINGS.archived) and Path(f"{OUT}/models/fiducial").exists():
+    LEVELS_OF_MAP = {
+        k: v for k, v in LEVELS_OF_MAP.items() if Path(f"{OUT}/models/fiducial/{k}.keras").exists()
+    }
 NULLS = f"{OUT}/scores/nulls.json"
 BASELINES = {
     plan.LINEAR_REGRESSION: f"{OUT}/scores/linear_regression.json",
     plan.SMOOTHED_COUNTS: f"{OUT}/scores/smoothed_counts.json",
+    plan.WIENER_FILTER: f"{OUT}/scores/wiener_filter.json",
 }
 if SETTINGS.archived and Path(FORMAT_1_NAME := f"{OUT}/scores/wiener.json").exists():
     BASELINES[plan.LINEAR_REGRESSION] = FORMAT_1_NAME
+    del BASELINES[plan.WIENER_FILTER]
 SAME_CUBES = {
     model: f"{SCORE}.json".format(model=model, test=test) for model, test in TESTS if test == "fiducial"
 }
@@ -55,6 +62,7 @@ wildcard_constraints:
     simulation=NAME_PATTERN,
     name=NAME_PATTERN,
     split="train|validation|test",
+    level=NAME_PATTERN,
     scheme="ngp|cic",
     voxel=r"[\d.]+",
     job=r"\d+",
@@ -131,16 +139,28 @@ def catalog_cuts():
     return {"side": FIDUCIAL.cube.side, **FIDUCIAL.plain("h", "targets")}
 
 
-def split_files(model, split):
-    """Return the galaxies, grid and subcubes from which a split's mocks are drawn."""
-    cube, box = MODELS[model].cube, BOX.format(simulation=getattr(MODELS[model].splits, split))
-    grid = f"{box}/grid_{cube.scheme}_{cube.side / cube.cells}.h5"
-    return [f"{box}/galaxies.h5", grid, f"{OUT}/subcubes/{model}/{split}.h5"]
+def split_files(model, split, levels=(), box=None):
+    """Return the galaxies, grid and subcubes from which a split's mocks are drawn, and the grids of some levels."""
+    subcubes = f"{OUT}/subcubes/{model}/" + (f"more/{box}.h5" if box else f"{split}.h5")
+    folder = BOX.format(simulation=box or getattr(MODELS[model].splits, split))
+    cubes = [MODELS[model].cube, *(LEVELS_OF_MAP[level].cube for level in levels)]
+    grids = [f"{folder}/grid_{cube.scheme}_{cube.side / cube.cells}.h5" for cube in cubes]
+    return [f"{folder}/galaxies.h5", grids[0], subcubes, *grids[1:]]
+
+
+def more_files(model, levels=()):
+    """Return the `split_files` of a model's further training boxes."""
+    boxes = MODELS[model].splits.more_training
+    return [path for box in boxes for path in split_files(model, "train", levels, box)]
+
+
+def levels_of(model):
+    return list(LEVELS_OF_MAP) if model == "fiducial" else []
 
 
 def subcube_settings(wildcards):
-    model, split = MODELS[wildcards.model], wildcards.split
-    sharing = plan.sharing(model, split)
+    model, split = MODELS[wildcards.model], wildcards.get("split", "train")
+    sharing = plan.sharing(model, split) if wildcards.get("split") else [split]
     return {
         "split": split,
         "sharing": sharing,
@@ -165,6 +185,9 @@ def network_of(model):
 def map_of(model, name):
     """Return one of a model's map files. Models that differ only in their test cubes share them."""
     return f"{MAPS}/{name}".format(model=plan.map_of(LOCAL, model))
+
+
+LEVEL_MAPS = [map_of("fiducial", f"density_{level}.fits") for level in LEVELS_OF_MAP]
 
 
 def realization_edge(job):

@@ -57,16 +57,23 @@ GRID_PART = asks(
 GRID = asks(lambda w, input: costs.reduction(manifest(input), float(w.voxel), len(input.parts)))
 GALAXIES = asks(lambda w, input: costs.extraction(manifest(input)))
 TRAIN = asks(lambda w, input: costs.training(MODELS[w.model], training_gpus(MODELS[w.model]), input.size_mb))
-FINISHING = asks(lambda w, input: costs.finishing(MODELS[w.model], ANY_GPU, input.size_mb))
+TRAIN_LEVEL = asks(
+    lambda w, input: costs.training(LEVELS_OF_MAP[w.level], training_gpus(FIDUCIAL), input.size_mb)
+)
+FINISHING = asks(
+    lambda w, input: costs.finishing(MODELS[w.model], ANY_GPU, input.size_mb, len(levels_of(w.model)))
+)
 RANGE_TEST = asks(
     lambda w, input: costs.training(FIDUCIAL, training_gpus(FIDUCIAL), input.size_mb, LOCAL.range_test_steps)
 )
 SCORING = asks(
-    lambda w, input: costs.scoring(MODELS[w.model], ANY_GPU, MODELS[w.test].splits.test_cubes, input.size_mb)
+    lambda w, input: costs.scoring(
+        MODELS[w.model], ANY_GPU, MODELS[w.test].splits, input.size_mb, len(levels_of(w.model))
+    )
 )
 BASELINE = asks(lambda w, input: costs.baseline(FIDUCIAL, input.size_mb))
 PREDICT = asks(lambda w, input: costs.inference(MODELS[w.model], 0, 1))
-SAMPLING = asks(lambda w, input: costs.inference(FIDUCIAL, ANY_GPU, LOCAL.samples))
+SAMPLING = asks(lambda w, input: costs.sampling(FIDUCIAL, ANY_GPU, LOCAL.samples, 0, len(LEVELS_OF_MAP)))
 SUMMARIES = asks(lambda w, input: costs.summaries(LOCAL, input.size_mb))
 NULL_TESTS = asks(lambda w, input: costs.inference(FIDUCIAL, ANY_GPU, 150, input.size_mb))
 CROSS_VALIDATION = asks(lambda w, input: costs.inference(FIDUCIAL, 0, 10, input.size_mb))

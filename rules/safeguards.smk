@@ -4,7 +4,14 @@ from snakemake.logging import logger
 
 from darkmap.runs import locks
 
-TRAINING_RULES = ("train", "multifield_train", "multifield_trial", "lensing_fit", "lensing_train")
+TRAINING_RULES = (
+    "train",
+    "train_level",
+    "multifield_train",
+    "multifield_trial",
+    "lensing_fit",
+    "lensing_train",
+)
 
 if workflow.is_main_process:
     for remark in THIS_RUN.remarks:

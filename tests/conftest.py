@@ -92,16 +92,28 @@ def training_files(tmp_path_factory, provenance):
     )
 
 
+@pytest.fixture(scope="session")
+def inner_grid(split_files, provenance):
+    folder = split_files[0].parent
+    return gridded(folder / "manifest.json", 0.625, folder / "inner.h5", provenance)
+
+
+def gridded(manifest, voxel, grid, provenance):
+    part = grid.with_suffix(".part")
+    grid_part(manifest=manifest, output=part, scheme="cic", voxel=voxel, job=0, jobs=1, provenance=provenance)
+    reduce_grid(manifest=manifest, parts=[part], output=grid, scheme="cic", provenance=provenance)
+    return grid
+
+
 def prepared(box, provenance, count):
     """Galaxies, grid and subcubes of a box, for cubes of 40 Mpc/h and 32 voxels."""
     galaxies, grid, subcubes = files = [box / name for name in ("galaxies.h5", "grid.h5", "subcubes.h5")]
-    manifest, part = box / "manifest.json", box / "part.h5"
+    manifest = box / "manifest.json"
     inspect_box(
         snapshot=box / "snapdir_099", groups=box / "groups_099", output=manifest, provenance=provenance
     )
     extract_galaxies(manifest=manifest, output=galaxies, provenance=provenance)
-    grid_part(manifest=manifest, output=part, scheme="cic", voxel=1.25, job=0, jobs=1, provenance=provenance)
-    reduce_grid(manifest=manifest, parts=[part], output=grid, scheme="cic", provenance=provenance)
+    gridded(manifest, 1.25, grid, provenance)
     choose_subcubes(
         galaxies=galaxies,
         output=subcubes,

@@ -109,6 +109,6 @@ for key, (stem, drawer, sources, choices) in LENSING_FIGURES.items():
             CONDA
         params:
             settings=choices,
-            code=[drawer, code(f"lensing/{drawer}")],
+            code=lambda w, drawer=drawer: [drawer, code(f"lensing/{drawer}")(w)],
         script:
             "../../workflow/scripts/lensing/{params.code[0]}.py"

@@ -130,3 +130,12 @@ rule subcubes:
         code=code("local/boxes/subcubes"),
     script:
         "../../workflow/scripts/local/boxes/subcubes.py"
+
+
+use rule subcubes as more_subcubes with:
+    input:
+        galaxies=f"{BOX}/galaxies.h5",
+    output:
+        output=f"{OUT}/subcubes/{{model}}/more/{{simulation}}.h5",
+    log:
+        f"{LOGS}/subcubes/{{model}}_more_{{simulation}}.log",

@@ -109,6 +109,7 @@ use rule products as fiducial_products with:
         scores=SAME_CUBES["fiducial"] if POSTERIOR else [],
     output:
         **{key: map_of("fiducial", name) for key, name in (PRODUCTS | INTEGRALS).items()},
+        levels=LEVEL_MAPS,
     log:
         f"{LOGS}/products/fiducial.log",
     localrule: False
@@ -124,7 +125,7 @@ ruleorder: fiducial_products > products
 rule masses:
     """Weigh the named groups, or the peaks of a mock."""
     input:
-        maps=[*rules.fiducial_products.output, *[SAMPLES] * POSTERIOR],
+        maps=[*rules.fiducial_products.output, map_of("fiducial", "prediction.h5"), *[SAMPLES] * POSTERIOR],
         truth=TRUTH,
     output:
         output=f"{OUT}/masses.json",

@@ -6,6 +6,7 @@ rule train:
     input:
         train=lambda w: split_files(w.model, "train"),
         validation=lambda w: split_files(w.model, "validation"),
+        more=lambda w: more_files(w.model),
         survey=lambda w: survey_of(w.model),
     output:
         output=directory(f"{OUT}/training/{{model}}"),
@@ -32,12 +33,46 @@ rule train:
         "../../workflow/scripts/local/network/train.py"
 
 
+def down_to(level):
+    """Return the fiducial model's levels, as far as this one."""
+    return list(LEVELS_OF_MAP)[: list(LEVELS_OF_MAP).index(level) + 1]
+
+
+use rule train as train_level with:
+    input:
+        train=lambda w: split_files("fiducial", "train", down_to(w.level)),
+        validation=lambda w: split_files("fiducial", "validation", down_to(w.level)),
+        more=lambda w: more_files("fiducial", down_to(w.level)),
+        survey=survey_of("fiducial"),
+    output:
+        output=directory(f"{OUT}/training_levels/{{level}}"),
+    log:
+        f"{LOGS}/train/levels/{{level}}.log",
+    benchmark:
+        f"{TIMINGS}/train/levels/{{level}}.tsv"
+    wildcard_constraints:
+        level=THIS_RUN.unless_kept(f"{OUT}/training_levels") + NAME_PATTERN,
+    resources:
+        **gpu_resources(training_gpus(FIDUCIAL)),
+        mem_mb=TRAIN_LEVEL[0],
+        runtime=TRAIN_LEVEL[1],
+        nodes=1,
+    params:
+        method=lambda w: LEVELS_OF_MAP[w.level].plain(),
+        enclosing=lambda w: [
+            method.cube.plain() for method in (FIDUCIAL, *map(LEVELS_OF_MAP.get, down_to(w.level)[:-1]))
+        ],
+        seed=SETTINGS.seed,
+        code=code("local/network/train"),
+
+
 rule calibrate:
-    """Make a model of a training: choose its checkpoint, calibrate its intervals and write its card."""
+    """Make a model of its trainings: choose their checkpoints, measure their coverage and write the card."""
     input:
         training=f"{OUT}/training/{{model}}",
+        levels=lambda w: expand(f"{OUT}/training_levels/{{level}}", level=levels_of(w.model)),
         train=lambda w: split_files(w.model, "train"),
-        validation=lambda w: split_files(w.model, "validation"),
+        validation=lambda w: split_files(w.model, "validation", levels_of(w.model)),
     output:
         output=directory(f"{OUT}/models/{{model}}"),
     log:
@@ -56,6 +91,7 @@ rule calibrate:
         runtime=FINISHING[1],
     params:
         h=of_model(lambda model: model.h),
+        cubes=of_model(lambda model: min(model.splits.sampled_cubes // 2, costs.CARD_CUBES)),
         code=code("local/network/calibrate"),
     script:
         "../../workflow/scripts/local/network/calibrate.py"
@@ -92,7 +128,7 @@ rule score:
     input:
         model=lambda w: network_of(w.model),
         validation=lambda w: split_files(w.test, "validation"),
-        test=lambda w: split_files(w.test, "test"),
+        test=lambda w: split_files(w.test, "test", levels_of(w.model)),
         survey=lambda w: survey_of(w.test),
     output:
         output=f"{SCORE}.json",
@@ -111,6 +147,7 @@ rule score:
         runtime=SCORING[1],
     params:
         drop_flagged=of_model(lambda model: model.targets.drop_flagged, "test"),
+        sampled_cubes=of_model(lambda model: model.splits.sampled_cubes, "test"),
         code=code("local/validation/score"),
     script:
         "../../workflow/scripts/local/validation/score.py"

@@ -15,6 +15,7 @@ rule survey:
         CONDA
     params:
         settings={"redshifts": bool(SETTINGS.redshifts)} if MOCK else catalog_cuts(),
+        variations=LOCAL.variations.plain(),
         code=code("local/survey/survey_model"),
     script:
         "../../workflow/scripts/local/survey/survey_model.py"

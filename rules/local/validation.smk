@@ -1,15 +1,32 @@
 # Tests of the fiducial model, beyond its scores.
 
 
+rule linear_power:
+    """Tabulate the linear power spectrum, which is the Wiener filter's prior."""
+    output:
+        output=f"{OUT}/linear_power.h5",
+    log:
+        f"{LOGS}/linear_power.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        code=code("local/validation/linear_power"),
+    script:
+        "../../workflow/scripts/local/validation/linear_power.py"
+
+
 rule baseline:
-    """Fit the two regressions on the galaxy field, and score them on the fiducial model's test cubes."""
+    """Fit the Wiener filter and the two regressions, and score them on the fiducial model's test cubes."""
     input:
+        linear_power=rules.linear_power.output.output,
         train=split_files("fiducial", "train"),
         test=split_files("fiducial", "test"),
         survey=survey_of("fiducial"),
     output:
         linear_regression=BASELINES[plan.LINEAR_REGRESSION],
         smoothed_counts=BASELINES[plan.SMOOTHED_COUNTS],
+        wiener_filter=BASELINES[plan.WIENER_FILTER],
     log:
         f"{LOGS}/baseline.log",
     benchmark:

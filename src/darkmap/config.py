@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -152,8 +153,13 @@ class Config(Settings):
     def _splits_are_sound(self) -> Self:
         for name, model in self.local.models.items():
             origins: dict[object, str] = {}
-            for split in SPLITS:
-                key, box = f"local.models.{name}.splits.{split}", getattr(model.splits, split)
+            if twice := [box for box in model.splits.more_training if model.splits.boxes.count(box) > 1]:
+                raise ValueError(
+                    f"local.models.{name}.splits.more_training names {twice[0]}, which is already in use. "
+                    "Give it boxes of its own"
+                )
+            for split, box in zip(chain(SPLITS, repeat("more_training")), model.splits.boxes):
+                key = f"local.models.{name}.splits.{split}"
                 if (simulation := self.simulations.get(box)) is None:
                     raise ValueError(
                         f"{key} (or local.splits.{split}): {box} is not listed under simulations"

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -33,7 +33,7 @@ def thread_count() -> int:
 def each[Result](work: Callable[..., Result], *items: Iterable[object]) -> list[Result]:
     """Return ``list(map(work, *items))``, computed on all threads."""
     if thread_count() == 1:
-        return list(map(work, *items, strict=False))
+        return list(map(work, *items))
     pool = ThreadPoolExecutor(thread_count(), initializer=setattr, initargs=(_worker, "alone", True))
     with _serial_blas(), pool:
         return list(pool.map(work, *items))
@@ -80,3 +80,18 @@ def prefetched[Item, Result](
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def shared_cache[Item, Result](make: Callable[[Item], Result], size: int) -> Callable[[Item], Result]:
+    """Return `make` with a memory of its latest results. A thread waits for a result that another is making."""
+
+    @lru_cache(size)
+    def slot(item: Item) -> tuple[threading.Lock, Callable[[], Result]]:
+        return threading.Lock(), cache(partial(make, item))
+
+    def cached(item: Item) -> Result:
+        lock, result = slot(item)
+        with lock:
+            return result()
+
+    return cached

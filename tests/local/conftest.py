@@ -3,6 +3,7 @@ import pytest
 from darkmap.local.features.survey_model import model_survey
 from darkmap.local.settings import Local, Method
 from darkmap.local.survey.selection_function import Survey, read_survey
+from darkmap.simulate.cosmology import write_linear_power
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +25,9 @@ def survey(split_files, tmp_path_factory, provenance):
 @pytest.fixture(scope="session")
 def parent_survey(survey):
     return Survey.like_cf3(survey.luminosity_function, redshifts=True)
+
+
+@pytest.fixture(scope="session")
+def linear_power(tmp_path_factory, provenance):
+    write_linear_power(output=(path := tmp_path_factory.mktemp("power") / "power.h5"), provenance=provenance)
+    return path

@@ -132,7 +132,7 @@ def test_what_lies_outside_the_cube_is_never_extrapolated(maps):
     ("args", "message"),
     [
         ((), "Give a position"),
-        (("--group", "Coma"), "no group named Coma"),
+        (("--group", "Coma"), "no group or galaxy named Coma"),
         (("--galactic", 10, 120, 5), "beyond 90 degrees"),
         (("--group", "M81", "--radius", -1), "is not resolved"),
         (("--group", "M81", "--radius", "nan"), "is not resolved"),

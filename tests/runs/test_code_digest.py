@@ -69,8 +69,8 @@ def test_messages_documentation_checks_and_plumbing_rerun_nothing(rerun_by):
     [
         ("SPHERE_RADIUS = 2.0", "SPHERE_RADIUS = 3.0", {"score", "calibrate"}, {*TRAINING, "predict"}),
         (
-            "noise_gain: float = 1.04",
-            "noise_gain: float = 1.05",
+            "SOLVED_TIMES = (-3.2",
+            "SOLVED_TIMES = (-3.0",
             {"sample", "score", "calibrate"},
             TRAINING,
         ),
@@ -88,7 +88,7 @@ def test_messages_documentation_checks_and_plumbing_rerun_nothing(rerun_by):
             {*TRAINING, "multifield/train"},
             {"predict", "score", "calibrate"},
         ),
-        ("roughness * grain)", "2 * grain)", {"train", "sample"}, {"survey_model", "figures/slices"}),
+        ("KNEE, ROOT = 200.0", "KNEE, ROOT = 100.0", {"train", "sample"}, {"survey_model", "figures/slices"}),
         ("import expit", "import logit as expit", {"train", "mock_catalog"}, {"grid"}),
     ],
 )

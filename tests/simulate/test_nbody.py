@@ -36,7 +36,7 @@ def linear_run():
     modes = linear_modes(matter_power(universe.cosmology), 64, 64, stream(4, "phases"))
     k = wavevectors(64, 64)
     length = np.sqrt(sum(component**2 for component in k))
-    return *run_nbody(universe), modes, k, (length > 0) & (length < 0.35)
+    return *run_nbody(universe)[:2], modes, k, (length > 0) & (length < 0.35)
 
 
 def test_growth_solves_the_growth_equation():
@@ -81,7 +81,7 @@ def test_second_order_displacement_of_two_crossed_waves():
 @pytest.mark.slow
 def test_power_is_within_ten_per_cent_of_camb_up_to_k_of_one():
     # The box is large enough to hold a fair share of clusters, which dominate these scales.
-    positions, _ = run_nbody(Universe(seed=1, box=240, particles=192, steps=40))
+    positions = run_nbody(Universe(seed=1, box=240, particles=192)).positions
     edges = np.array([0.05, 0.15, 0.25, 0.35, 0.5, 0.65, 0.8, 1.0])
     k, power = power_spectrum(gridded(positions, 240, 256), 240, edges, window_order=2)
     np.testing.assert_allclose(power / matter_power(TNG, nonlinear=True)(k), 1, atol=0.1)

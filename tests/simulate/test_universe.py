@@ -6,6 +6,8 @@ import pytest
 from darkmap.fields.gravity import CRITICAL_DENSITY
 from darkmap.io.groups import read_groups
 from darkmap.io.store import read_arrays
+from darkmap.simulate.settings import Universe
+from darkmap.simulate.universe import simulate
 
 TO_TNG100 = (75 / 60) ** 3
 
@@ -37,6 +39,28 @@ def test_stellar_masses_follow_the_real_table(box, real_data):
     ours = read_groups(box / "groups_099").stellar_mass
     for mass in (2e8, 2e9, 1.4e10, 7e10, 2e11):
         assert np.sum(ours > mass) * TO_TNG100 == pytest.approx(np.sum(real > mass), rel=0.06)
+
+
+@pytest.mark.slow
+def test_centrals_have_the_haloes_and_the_counts_of_the_real_ones(tmp_path, real_data):
+    simulate(
+        universe=Universe(seed=1, box=64, particles=128),
+        snapshot=tmp_path / "snapdir",
+        groups=tmp_path / "groups",
+    )
+    found, theirs = read_groups(tmp_path / "groups"), pd.read_csv(real_data / "tng/tng100_galaxies.csv.gz")
+    ours = vars(found) | vars(found.frame)
+    theirs = theirs.assign(mass=theirs.groupby("group_id")["subhalo_mass"].transform("sum")).query(
+        "is_central == 1"
+    )
+    for magnitude, density in {-19: 0.020, -20: 0.0083, -21: 0.0018}.items():
+        mass = (
+            np.median(ours["mass"][ours["central"] & (abs(ours["magnitude"] - magnitude) < 0.25)]) / ours["h"]
+        )
+        assert (
+            abs(np.log10(mass / theirs["mass"][abs(theirs["b_mag"] - magnitude) < 0.25].median())) < 0.25
+        )  # a box this small adds 0.03
+        assert np.sum(ours["magnitude"] < magnitude) / ours["box"] ** 3 == pytest.approx(density, rel=0.3)
 
 
 def test_brighter_galaxies_sit_in_denser_places(split_files):

@@ -68,14 +68,30 @@ def test_one_setting_routes_every_gpu_rule_from_a_home_that_cannot_be_written(
     monkeypatch.setenv("HOME", os.devnull)
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     monkeypatch.setenv("SNAKEMAKE_PROFILE", "slurm")
-    arguments = ("local", "multifield", "lensing", "-n", "--default-resources", "slurm_partition=plain")
+    arguments = (
+        "local",
+        "multifield",
+        "lensing",
+        "-n",
+        "--cores",
+        "64",
+        "--default-resources",
+        "slurm_partition=plain",
+    )
     output = fresh.run(*arguments, "--config", f"cluster={{gpu_partition: cards, gres: {gres}}}")
     routed = set()
     for rule, job in re.findall(r"^rule (\w+):\n((?:    .*\n)+)", output, re.M):
         requests = re.findall(r"\b(?:gpu|gres)=[\w:]+", job)
         assert requests in ([], [asked]) and f"slurm_partition={'cards' if requests else 'plain'}" in job
         routed |= {rule} if requests else set()
-    assert routed == {"train", "calibrate", "range_test", "score", "nulls", "sample", "realize"} | {
-        *("multifield_train", "multifield_trial", "multifield_score", "lensing_train")
-    }
+    assert routed == {
+        "train",
+        "train_level",
+        "calibrate",
+        "range_test",
+        "score",
+        "nulls",
+        "sample",
+        "realize",
+    } | {*("multifield_train", "multifield_trial", "multifield_score", "lensing_train")}
     assert "threads: 8" in output

@@ -45,6 +45,7 @@ def test_every_product_says_what_made_it(finished):
         "paper",
         "linear regression",
         "smoothed counts",
+        "Wiener filter",
     }
     table = pd.read_csv(finished.results / "tables/table3.csv")
     assert table.groupby("model").size().to_dict() == {"noVpec": 5, "diffH0": 5, "paper": 5}
@@ -68,6 +69,11 @@ def test_predict_repeats_the_workflow_whatever_the_realizations_and_their_jobs(f
         np.testing.assert_allclose(one["LOG_STD"].data, two["LOG_STD"].data, rtol=1e-4, atol=5e-6)
         np.testing.assert_allclose(one["UPPER_95"].data, two["UPPER_95"].data, rtol=1e-3)
         assert (one["UPPER_95"].data > one["LOWER_95"].data).all()
+        inner = [
+            fits.getdata(folder / "density_inner.fits")
+            for folder in (tmp_path, finished.results / "maps/fiducial")
+        ]
+        np.testing.assert_allclose(*inner, rtol=1e-2)
         assert one["LOG_STD"].data.mean() > 1e-4
         np.testing.assert_allclose(one[0].data, two[0].data, rtol=1e-3)
     published, drawn = (
@@ -94,6 +100,13 @@ def test_the_intervals_carry_their_measured_coverage(finished):
     for file, layer, kind in (("density", "LOWER_68", "voxels"), ("sky", "UPPER_68", "sky_pixels")):
         header = fits.getheader(finished.results / f"maps/fiducial/{file}.fits", layer)
         assert header["COVERAGE"] == round(measured[f"coverage_68_{kind}"][0], 1)
+    assert fits.getval(finished.results / "maps/fiducial/flow.fits", "COVERAGE", "V_SGX_LOWER_95") == round(
+        measured["coverage_95_velocity_components"][0], 1
+    )
+    inner = metrics["test"]["survey"]["fiducial"]["levels"]["inner"]
+    assert fits.getval(
+        finished.results / "maps/fiducial/density_inner.fits", "COVERAGE", "LOWER_68"
+    ) == round(inner["coverage_68_voxels"][0], 1)
     masses = pd.read_csv(finished.results / "tables/masses.csv")
     assert (masses["coverage_95"] == round([*filter(None, measured["coverage_95_spheres"])][-1], 1)).all()
     assert (masses["true_mass"] > 0).all()

@@ -86,7 +86,7 @@ def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path
 @click.option(
     "--samples",
     type=click.IntRange(0),
-    default=200,
+    default=100,
     show_default=True,
     help="Of the posterior; 0 skips them.",
 )
@@ -115,7 +115,7 @@ def predict(
     protect(_tables(catalog, redshifts), *_map_files(output))
     from darkmap.io.atomic import atomic_files
     from darkmap.io.provenance import record
-    from darkmap.local.maps.folder import MAP_FILES
+    from darkmap.local.maps.folder import LEVEL_FILE, MAP_FILES, map_files
     from darkmap.local.maps.inference import Inference
     from darkmap.local.maps.products import write_products
 
@@ -125,7 +125,9 @@ def predict(
         filter(None, (model, catalog, redshifts)),
     )
     inference = Inference(model, catalog, h, provenance, redshifts)
-    with atomic_files(output, list(MAP_FILES.values())) as draft:
+    levels = inference.model.card.levels
+    protect(_tables(catalog, redshifts), *(output / name for name in map_files(output, levels)))
+    with atomic_files(output, map_files(output, levels)) as draft:
         files: dict[str, Any] = {key: draft / name for key, name in MAP_FILES.items()}
         inference.write_prediction(files["prediction"])
         if realizations:
@@ -133,6 +135,7 @@ def predict(
             inference.write_realizations(draft / "sums.h5", range(realizations), sky, seed)
         if samples and inference.model.method.network.posterior:
             inference.write_samples(files["samples"], samples, seed)
+            files["levels"] = [draft / LEVEL_FILE.format(name) for name in levels]
         else:
             del files["samples"]
         write_products(sky=sky, provenance=provenance, **files)
@@ -147,7 +150,11 @@ def _coordinates(flag: str, names: str, text: str) -> Any:
 @_coordinates("--at", "SGX SGY SGZ", "A supergalactic position.")
 @_coordinates("--galactic", "L B DISTANCE", "A Galactic position.")
 @_coordinates("--equatorial", "RA DEC DISTANCE", "An ICRS position.")
-@click.option("--group", multiple=True, help="A named group, such as Virgo.")
+@click.option(
+    "--group",
+    multiple=True,
+    help="A named group such as Virgo, or any galaxy of the catalogue, such as M83 or PGC2557.",
+)
 @click.option(
     "--table",
     type=EXISTING,
@@ -180,17 +187,24 @@ def query(
     protect([*_map_files(maps), *_tables(asked["table"])], output)
     found = Map(maps)
     scale = found.h if distance_unit == "Mpc" else 1
+    before = [
+        *(np.multiply(place, scale) for place in asked["at"]),
+        *(places.galactic_positions(*place) * scale for place in asked["galactic"]),
+        *(places.equatorial_positions(*place) * scale for place in asked["equatorial"]),
+    ]
     positions = np.vstack(
         [
-            *(np.multiply(place, scale) for place in asked["at"]),
-            *(places.galactic_positions(*place) * scale for place in asked["galactic"]),
-            *(places.equatorial_positions(*place) * scale for place in asked["equatorial"]),
-            *(places.group_position(name, found.h) for name in asked["group"]),
+            *before,
+            *map(found.group, asked["group"]),
             *([places.read_positions(asked["table"], found.h, distance_unit)] if asked["table"] else []),
             *(found.along(glon, glat, asked["step"]) for glon, glat in asked["sight_line"]),
         ]
     )
-    write_csv(found.at(positions) if radius is None else found.mass(positions, radius), output)
+    answer = found.at(positions) if radius is None else found.mass(positions, radius)
+    for row, name in enumerate(asked["group"], len(before)):
+        if radius is not None and np.isfinite(answer.at[row, "mass"]):
+            answer.loc[row] = found.group_mass(name, radius).iloc[0]
+    write_csv(answer, output)
     click.echo(found.remarks(masses=radius is not None), err=True)
 
 
@@ -211,6 +225,6 @@ def _tables(*paths: Path | None) -> list[Path]:
 
 
 def _map_files(folder: Path) -> list[Path]:
-    from darkmap.local.maps.folder import MAP_FILES
+    from darkmap.local.maps.folder import map_files
 
-    return [folder / name for name in MAP_FILES.values()]
+    return [folder / name for name in map_files(folder)]

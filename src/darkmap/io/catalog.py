@@ -1,4 +1,4 @@
-"""Galaxy catalogues, brought to one set of columns: pgc glon glat dm e_dm v_gsr b_mag."""
+"""Galaxy catalogues, brought to one set of columns: pgc glon glat dm e_dm v_gsr b_mag, and any k_mag."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -70,7 +70,11 @@ def read_catalog(
         meta["redshifts"] = redshifts.name
     others = dict.fromkeys(other.name for other in (join, redshifts) if other)
     meta |= {"name": " with ".join([meta["name"], *others]), "corrections": meta["corrections"] + corrections}
-    names = [*UNITS, *["group"] * ("group" in columns and bool(meta["redshifts"]))]
+    names = [
+        *UNITS,
+        *["k_mag"] * ("k_mag" in columns),
+        *["group"] * ("group" in columns and bool(meta["redshifts"])),
+    ]
     table = Table(
         {name: np.asarray(columns.get(name, np.full(len(columns), np.nan))) for name in names}, meta=meta
     )
@@ -87,7 +91,7 @@ def write_catalog(path: Path, table: Table, provenance: Provenance) -> None:
     rows = pd.DataFrame()
     for name in table.colnames:
         kind = {"pgc": int, "group": int, "name": str}.get(name, float)
-        header[name] = Column([], dtype=kind, unit=UNITS.get(name))
+        header[name] = Column([], dtype=kind, unit=(UNITS | {"k_mag": "mag"}).get(name))
         rows[name] = pd.array(
             np.asarray(table[name], str if kind is str else float), "Int64" if kind is int else kind
         )
@@ -152,6 +156,14 @@ def _add_parent(columns: pd.DataFrame, path: Path, redshifts: Path, corrections:
     own = columns.get("b_mag", theirs["b_mag"])
     offset = float(np.nan_to_num((theirs["b_mag"] - own).dropna().median()))
     columns["b_mag"] = theirs["b_mag"].fillna(own + offset)
+    if "k_mag" in parent:
+        columns["k_mag"] = theirs["k_mag"].fillna(columns.get("k_mag", np.nan))
+    if "name" in parent:
+        columns["name"] = (
+            columns["name"].mask(columns["name"] == "").fillna(theirs["name"])
+            if "name" in columns
+            else theirs["name"]
+        )
     if "group" in parent:  # the two tables number their groups differently, so only one numbering is kept
         columns["group"] = theirs["group"]
     added = parent[~parent["pgc"].isin(columns["pgc"].dropna())]
@@ -164,8 +176,9 @@ def _add_parent(columns: pd.DataFrame, path: Path, redshifts: Path, corrections:
 
 def _join_magnitudes(columns: pd.DataFrame, path: Path, join: Path, corrections: list[str]) -> None:
     other = _read_joinable(join, columns, path, corrections)[1]
-    joined = columns["pgc"].map(other.dropna(subset="pgc").set_index("pgc")["b_mag"])
-    columns["b_mag"] = columns["b_mag"].fillna(joined) if "b_mag" in columns else joined
+    for band in {"b_mag", "k_mag"} & set(other):
+        joined = columns["pgc"].map(other.dropna(subset="pgc").set_index("pgc")[band])
+        columns[band] = columns[band].fillna(joined) if band in columns else joined
     corrections.append(f"missing magnitudes taken from {join.name}")
 
 

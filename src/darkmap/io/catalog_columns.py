@@ -23,11 +23,11 @@ UNCLEAR: dict[str, dict[str, tuple[str, ...]]] = {
 }
 FACTORS: dict[str, dict[str, float]] = {
     **{quantity: {"km/s": 1, "m/s": 1e-3} for quantity in VELOCITIES},
-    **{quantity: {"mag": 1} for quantity in ("dm", "e_dm", "b_mag", "extinction")},
+    **{quantity: {"mag": 1} for quantity in ("dm", "e_dm", "b_mag", "k_mag", "extinction")},
     **{quantity: {"mpc": 1, "kpc": 1e-3} for quantity in ("dist", "e_dist_mpc")},
     "e_dist_percent": {"%": 1},
 }
-BLANKS: dict[str, tuple[int, ...]] = dict.fromkeys(("dm", "dist", "b_mag"), (0,)) | dict.fromkeys(
+BLANKS: dict[str, tuple[int, ...]] = dict.fromkeys(("dm", "dist", "b_mag", "k_mag"), (0,)) | dict.fromkeys(
     VELOCITIES, (-999, -9999, -99999, 99999)
 )
 LIMITS = {
@@ -124,7 +124,7 @@ def _choose(sheet: Sheet, mapped: Mapping[str, str], distances: bool) -> dict[st
         whole = (choice for choice in choices if set(choice) <= set(found))
         return min(whole, key=given.keys().isdisjoint, default=())
 
-    wanted = ["pgc", "name", "b_mag", "extinction", "group", *first(*POSITIONS)]
+    wanted = ["pgc", "name", "b_mag", "k_mag", "extinction", "group", *first(*POSITIONS)]
     wanted += [name for name in VELOCITIES if name in given] or VELOCITIES
     wanted += [*first(*zip(DISTANCES)), *first(*zip(ERRORS))] if distances else []
     chosen = {quantity: found[quantity] for quantity in wanted if quantity in found}

@@ -68,6 +68,7 @@ CATALOG_NAMES = {
     "v_helio": ("HV", "Vhel", "HRV", "Vhelio", "v_helio", "czHelio"),
     "v_cmb": ("Vcmb", "v_cmb"),
     "b_mag": ("Bmag", "Btot", "b_mag"),
+    "k_mag": ("Ksmag", "Kmag", "Ktot", "k_mag"),
     "extinction": ("Ab", "Asf"),
     "group": ("Nest", "PGC1", "1PGC", "group"),
 }

@@ -159,7 +159,13 @@ def to_numbers(path: Path, column: pd.Series, table: pd.DataFrame) -> pd.Series:
 
 
 def _text(column: pd.Series) -> pd.Series:
-    return column.astype(str).mask(column.isna(), "").str.strip().str.replace("\N{MINUS SIGN}", "-")
+    # Where pyarrow is installed, pandas would use its regular expressions, which are not Python's.
+    return (
+        column.astype(pd.StringDtype("python", np.nan))
+        .mask(column.isna(), "")
+        .str.strip()
+        .str.replace("\N{MINUS SIGN}", "-")
+    )
 
 
 def _in_per_cent(column: pd.Series) -> bool:

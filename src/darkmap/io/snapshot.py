@@ -19,6 +19,8 @@ if TYPE_CHECKING:  # pydantic is slow to import
 
 COORDINATES, MASSES = "PartType1/Coordinates", "PartType1/Masses"
 VELOCITIES = ("PartType1/Velocities", "PartType1/Velocity")  # the second is EAGLE's name
+IDS = "PartType1/ParticleIDs"
+LATTICE = "InitialLattice"  # in the header: the side of the lattice whose indices are the IDs
 FASTEST = 3e4  # km/s
 
 
@@ -50,6 +52,8 @@ class Snapshot:
     columns: list[dict[str, Column]]
     """The datasets of each chunk."""
     speed_unit: float
+    lattice: int
+    """The side of the initial lattice, or 0 if the header states none."""
 
     @property
     def stored_box(self) -> float:
@@ -71,6 +75,24 @@ class Snapshot:
             )
         return Block(positions, masses, velocities)
 
+    def on_lattice(self) -> np.ndarray | None:
+        """Return the positions in Mpc/h, indexed by where each particle started, if the header says so."""
+        if not (side := self.lattice):
+            return None
+        if side**3 != sum(self.counts):
+            raise InputError(
+                f"{self.paths[0]} has {LATTICE} = {side}, which is not its particles a side. Remove it."
+            )
+        positions = np.full((side**3, 3), np.nan, np.float32)
+        for chunk in np.flatnonzero(self.counts).tolist():
+            with open_hdf5(self.paths[chunk]) as file:
+                positions[file[IDS][()] % side**3] = self.read(chunk).positions * self.frame.length
+        if np.isnan(positions[:, 0]).any():
+            raise InputError(
+                f"The {IDS} of {self.name} do not fill its {LATTICE}. Remove that from the header."
+            )
+        return positions.reshape(side, side, side, 3)
+
 
 def open_snapshot(path: Path, *, length_unit: LengthUnit | None = None) -> Snapshot:
     """Check every header of the snapshot at `path`: a file, one chunk or the folder of chunks."""
@@ -81,6 +103,7 @@ def open_snapshot(path: Path, *, length_unit: LengthUnit | None = None) -> Snaps
         paths = all_chunks(first, attribute(file, "Header/NumFilesPerSnapshot", default=1))
         name = attribute(file, "Header/SimulationName", default=str(first.resolve().parent))
         particle_mass = attribute(file, "Header/MassTable", default=(0, 0))[1] * units.mass_unit(file)
+        lattice = int(attribute(file, f"Header/{LATTICE}", default=0))
         speed_unit = units.particle_velocity_unit(file, frame.scale_factor)
     if not total:
         raise InputError(f"{first} has no dark matter particles (PartType1). Name a snapshot that has them.")
@@ -103,7 +126,16 @@ def open_snapshot(path: Path, *, length_unit: LengthUnit | None = None) -> Snaps
             raise InputError(f"{chunk} lacks three coordinates or a mass for each particle. Fetch it again.")
     name = name.decode() if isinstance(name, bytes) else name
     return Snapshot(
-        name, frame, paths, counts, mass_unit, particle_mass, next(iter(motion), None), columns, speed_unit
+        name,
+        frame,
+        paths,
+        counts,
+        mass_unit,
+        particle_mass,
+        next(iter(motion), None),
+        columns,
+        speed_unit,
+        lattice,
     )
 
 

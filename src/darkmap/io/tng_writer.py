@@ -9,6 +9,7 @@ import numpy as np
 
 from darkmap.io.groups import B_BAND, STARS, Subhaloes
 from darkmap.io.particles import GAS, TYPES, Particles, Species
+from darkmap.io.snapshot import IDS, LATTICE
 from darkmap.io.store import create_hdf5
 from darkmap.io.units import GADGET_MASS, MPC_IN_CM, Frame
 
@@ -23,8 +24,9 @@ def write_snapshot(
     velocities: np.ndarray,
     mass: float,
     chunks: int,
+    origin: np.ndarray | None = None,
 ) -> None:
-    """Write dark matter particles of equal `mass` as snap_099.K.hdf5."""
+    """Write dark matter particles of equal `mass` as snap_099.K.hdf5. `origin` is their index in an initial lattice."""
     dark_matter = np.array([0, 1, 0, 0, 0, 0], np.int64)
     for chunk, rows in _split(len(positions), chunks):
         with _chunk_file(folder / f"snap_099.{chunk}.hdf5", name, frame) as file:
@@ -37,7 +39,12 @@ def write_snapshot(
             )
             file["PartType1/Coordinates"] = positions[rows] * KPC
             file["PartType1/Velocities"] = velocities[rows]
-            file["PartType1/ParticleIDs"] = np.arange(rows.start, rows.stop, dtype=np.uint64)
+            file[IDS] = (
+                np.arange(rows.start, rows.stop, dtype=np.uint64)
+                if origin is None
+                else origin[rows].astype(np.uint64)
+            )
+            file["Header"].attrs[LATTICE] = 0 if origin is None else round(np.cbrt(len(origin)))
 
 
 def write_species(

@@ -88,4 +88,4 @@ class Convolution(keras.layers.Layer):
         return convolve(pad(cube, margin, margin, self.padding), self.kernel, self.stride) + self.bias
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return (shape[0], *(shape[1] // self.stride,) * 3, self.filters)
+        return (shape[0], *(shape[1] and shape[1] // self.stride,) * 3, self.filters)

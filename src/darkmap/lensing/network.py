@@ -40,7 +40,7 @@ class CubeConvolution(keras.layers.Layer):
         kernel = kernel[1:2] if scales == 1 else kernel  # its other rows meet only padding
         images = ops.conv(ops.reshape(cubes, (-1, *cubes.shape[2:])), kernel, padding="same")
         if self.pool > 1:
-            images = ops.max_pool(images, (1, self.pool))
+            images = ops.max_pool(images, (1, self.pool), (1, self.pool))
         return ops.reshape(ops.relu(images + self.bias), (-1, planes, *images.shape[1:]))
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -6,9 +6,10 @@ The rates are cautious, to allow for slow nodes and shared disks. That of a GPU 
 from collections.abc import Mapping
 
 from darkmap.costs import PYTHON_MB, START_MINUTES, Cost
-from darkmap.local.settings import FEWEST_SAMPLES, Local, Model
+from darkmap.local.settings import FEWEST_SAMPLES, Local, Method, Model, Splits
 
 KERAS_MB = 3000
+CARD_CUBES = 8  # the most on which a model's card measures its coverage
 PARTICLES_PER_SECOND = 2.7e6  # 100 MB/s of float64 coordinates and float32 velocities
 CPU_FLOPS, GPU_FLOPS = 5e10, 5e12
 VOXELS_PER_SECOND = 5e6  # of making, scoring or integrating a cube
@@ -20,6 +21,8 @@ def gridding(manifest: Mapping[str, float], voxel: float, jobs: int) -> Cost:
     sorted_mb = max(
         44 * min(particles, 2**25) / 1e6, min(3 * _grid_mb(manifest, voxel), 1100)
     )  # or the threads' grids
+    # A built-in box is held whole, for its sheet.
+    sorted_mb += 24e-6 * manifest["particles"] * manifest.get("lattice", False)
     return PYTHON_MB + sorted_mb + _grid_mb(
         manifest, voxel
     ), START_MINUTES + particles / PARTICLES_PER_SECOND / 60
@@ -39,7 +42,7 @@ def extraction(manifest: Mapping[str, float]) -> Cost:
     return PYTHON_MB + 250 * manifest["subhaloes"] / 1e6, START_MINUTES + manifest["subhaloes"] / 1e6
 
 
-def training(model: Model, gpus: int, input_mb: float, steps: int | None = None) -> Cost:
+def training(model: Method, gpus: int, input_mb: float, steps: int | None = None) -> Cost:
     """Train for the model's steps, or for so many."""
     batch = model.training.batch_size
     held = 1 if gpus else 3  # a GPU holds its own activations
@@ -53,10 +56,13 @@ def training(model: Model, gpus: int, input_mb: float, steps: int | None = None)
         + batch * (8 * _cube_mb(model) + held * _activations_mb(model))
     )
     seconds = 3 * _forward_seconds(model, gpus) + model.cube.cells**3 / VOXELS_PER_SECOND / 4
+    sampler = model.network.sampler
+    patches = model.network.posterior * sampler.draws * min(sampler.patch / model.cube.cells, 1) ** 3
+    seconds += 3 * patches * _denoising_seconds(model, gpus)
     return memory, 2 * START_MINUTES + (steps or model.training.steps) * batch * seconds / 60
 
 
-def inference(model: Model, gpus: int, cubes: float, input_mb: float = 0) -> Cost:
+def inference(model: Method, gpus: int, cubes: float, input_mb: float = 0) -> Cost:
     """Predict so many cubes, and score or integrate them."""
     memory = KERAS_MB + input_mb + 3 * weights_mb(model) + _activations_mb(model) + 20 * _cube_mb(model)
     return memory, START_MINUTES + cubes * (
@@ -64,15 +70,27 @@ def inference(model: Model, gpus: int, cubes: float, input_mb: float = 0) -> Cos
     ) / 60
 
 
-def scoring(model: Model, gpus: int, cubes: int, input_mb: float) -> Cost:
-    """Score so many cubes, with their posterior samples."""
-    samples = FEWEST_SAMPLES * model.network.posterior
-    return inference(model, gpus, cubes * (2 + samples), input_mb + samples * _cube_mb(model) / 2)
+def sampling(model: Method, gpus: int, samples: float, input_mb: float, levels: int, cubes: int = 0) -> Cost:
+    """Draw so many samples on the outermost level and on so many more like it, and predict `cubes` too."""
+    samples *= model.network.posterior * (1 + levels)
+    memory, minutes = inference(model, gpus, samples + cubes, input_mb)
+    return memory, minutes + samples * model.network.sampler.passes * _denoising_seconds(model, gpus) / 60
 
 
-def finishing(model: Model, gpus: int, input_mb: float) -> Cost:
-    """Score the checkpoints and calibrate the samples, on the validation cubes."""
-    return scoring(model, gpus, 2 * model.splits.validation_cubes, input_mb)
+def scoring(model: Method, gpus: int, splits: Splits, input_mb: float, levels: int = 0) -> Cost:
+    """Score the test cubes, with the posterior samples of some."""
+    held_mb = model.network.posterior * FEWEST_SAMPLES * (2 + levels) * _cube_mb(model) * (1 if gpus else 0.5)
+    samples = FEWEST_SAMPLES * min(splits.sampled_cubes, splits.test_cubes)
+    return sampling(model, gpus, samples, input_mb + held_mb, levels, 2 * splits.test_cubes)
+
+
+def finishing(model: Model, gpus: int, input_mb: float, levels: int = 0) -> Cost:
+    """Score the checkpoints and the samples, on the validation cubes."""
+    cubes = {
+        "test_cubes": 2 * model.splits.validation_cubes,
+        "sampled_cubes": min(model.splits.sampled_cubes // 2, CARD_CUBES),
+    }
+    return scoring(model, gpus, model.splits.model_copy(update=cubes), input_mb, levels)
 
 
 def summaries(local: Local, input_mb: float) -> Cost:
@@ -84,27 +102,31 @@ def summaries(local: Local, input_mb: float) -> Cost:
 def baseline(model: Model, input_mb: float) -> Cost:
     """Fit and score the baselines."""
     cubes = 100 + model.splits.test_cubes
-    return PYTHON_MB + input_mb + 30 * _cube_mb(
+    return PYTHON_MB + 1000 + input_mb + 30 * _cube_mb(
         model
     ), START_MINUTES + 10 * cubes * model.cube.cells**3 / VOXELS_PER_SECOND / 60
 
 
-def _cube_mb(model: Model) -> float:
+def _cube_mb(model: Method) -> float:
     return 8 * 4 * model.cube.cells**3 / 1e6
 
 
-def weights_mb(model: Model) -> float:
+def weights_mb(model: Method) -> float:
     """Return the size of the network."""
     network = model.network
     return 4 * network.width**2 * (27.5 * 4**network.depth if network.architecture == "paper" else 2000) / 1e6
 
 
-def _activations_mb(model: Model) -> float:
+def _activations_mb(model: Method) -> float:
     return 4 * 2 * model.network.width * model.cube.cells**3 / 1e6
 
 
-def _forward_seconds(model: Model, gpus: int) -> float:
+def _forward_seconds(model: Method, gpus: int) -> float:
     operations = (
         (36 if model.network.architecture == "paper" else 20) * model.network.width**2 * model.cube.cells**3
     )
     return operations / (gpus * GPU_FLOPS or CPU_FLOPS)
+
+
+def _denoising_seconds(model: Method, gpus: int) -> float:
+    return 36 * model.network.sampler.width**2 * model.cube.cells**3 / (gpus * GPU_FLOPS or CPU_FLOPS)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from darkmap.errors import InputError
 from darkmap.fields.frames import to_supergalactic, unit_vectors
 from darkmap.io.sheet import Sheet
-from darkmap.local.maps.landmarks import group_positions
+from darkmap.local.maps.directory import find_group
 
 DISTANCE_COLUMNS = {"distance_mpch": "mpc/h", "distance_mpc": "mpc", "distance": None}  # with their units
 
@@ -33,12 +33,8 @@ def equatorial_positions(
 
 
 def group_position(name: str, h: float) -> np.ndarray:
-    """Return the position of a named group, whatever the letter case and spacing of its name."""
-    groups = group_positions(h)
-    for known, position in groups.items():
-        if known.lower().replace(" ", "") == name.lower().replace(" ", ""):
-            return position
-    raise InputError(f"There is no group named {name}. Give its position, or one of {', '.join(groups)}.")
+    """Return the published position of a named group, whatever the letter case and spacing of its name."""
+    return find_group(name, {}, h)[0]
 
 
 def in_mpch(lengths: ArrayLike, h: float | None) -> np.ndarray:

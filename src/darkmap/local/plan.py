@@ -2,7 +2,7 @@
 
 from darkmap.local.settings import SPLITS, Local, Model, Split
 
-LINEAR_REGRESSION, SMOOTHED_COUNTS = "linear regression", "smoothed counts"
+LINEAR_REGRESSION, SMOOTHED_COUNTS, WIENER_FILTER = "linear regression", "smoothed counts", "Wiener filter"
 
 
 def sharing(model: Model, split: Split) -> list[Split]:
@@ -16,7 +16,7 @@ def network_of(local: Local, name: str) -> str:
     if model.like is None:
         return name
     base = local.models[model.like]
-    learning = ("train", "validation", "validation_cubes", "holdout")
+    learning = ("train", "more_training", "validation", "validation_cubes", "holdout")
     same = (model.method(), model.observers) == (base.method(), base.observers)
     same &= model.splits.plain(*learning) == base.splits.plain(*learning)
     unseen = model.splits.test == base.splits.test or sharing(model, "test") == ["test"]

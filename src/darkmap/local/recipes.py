@@ -11,7 +11,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "symmetries": 24,
         "reuse_mocks": False,
         "checkpoint": "ks",
-        "observers": {"mass_unit": "Msun/h", "centrals_only": False},
+        "observers": {"mass_unit": "Msun/h", "centrals_only": False, "halo_mass": None, "isolation": 0},
         "targets": {"drop_flagged": False},
         "inputs": {"quality": False, "scheme": "ngp", "velocity_unit": 1.0},
         "network": {"architecture": "paper", "width": 128, "depth": 5, "posterior": False},

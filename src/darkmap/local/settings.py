@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from darkmap.learn.settings import Checkpoint, Training
 from darkmap.local.recipes import MODELS, RECIPES
-from darkmap.settings import Name, Settings, expand_models
+from darkmap.settings import Name, Settings, expand_models, merge
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
@@ -56,18 +56,37 @@ class Cube(Settings):
     """Densities below this share of the mean are raised to it before a logarithm is taken."""
 
 
+class Level(Settings):
+    """A finer cube around the observer, whose samples are drawn within those of the next larger one."""
+
+    side: float = Field(20.0, ge=8, le=400)
+    """In Mpc/h."""
+    cells: int = Field(64, ge=16, le=256)
+    epochs: int | None = Field(None, ge=1)
+    """By default as many as the fiducial model has."""
+
+
 class Splits(Settings):
     """Which simulation gives each set of cubes."""
 
     train: Name = "train"
+    more_training: tuple[Name, ...] = ()
+    """Further boxes, which are used whole, and may differ in cosmology and galaxy physics."""
     validation: Name = "validation"
     test: Name = "test"
     validation_cubes: int = Field(16, ge=2)
     test_cubes: int = Field(96, ge=2)
+    sampled_cubes: int = Field(4, ge=2)
+    """Test cubes on which the posterior samples are scored. A model's card uses half as many validation cubes."""
     separation: float = Field(8.0, ge=0)
     """The least distance between two test observers, in Mpc/h."""
     holdout: float = Field(0.25, gt=0, lt=1)
     """Where training shares its box, the share of the room for observers that it gives up."""
+
+    @property
+    def boxes(self) -> tuple[str, ...]:
+        """The simulation of each of `SPLITS`, and then the further ones."""
+        return self.train, self.validation, self.test, *self.more_training
 
 
 class Observers(Settings):
@@ -76,11 +95,16 @@ class Observers(Settings):
     stellar_mass: tuple[float, float] = (4e10, 1e11)
     mass_unit: Literal["Msun", "Msun/h"] = "Msun"
     centrals_only: bool = True
+    halo_mass: tuple[float, float] | None = (7e11, 3e12)
+    """In the same unit. Null takes any."""
+    isolation: float = Field(4.0, ge=0)
+    """No halo above 1e13 Msun/h is nearer than this, in Mpc/h."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        if not 0 < self.stellar_mass[0] < self.stellar_mass[1]:
-            raise ValueError("stellar_mass must be two positive masses, the lower first")
+        for name, masses in {"stellar_mass": self.stellar_mass, "halo_mass": self.halo_mass}.items():
+            if masses and not 0 < masses[0] < masses[1]:
+                raise ValueError(f"{name} must be two positive masses, the lower first")
         return self
 
 
@@ -93,6 +117,26 @@ class Targets(Settings):
     """Galaxies further than this from the Galactic plane, in degrees, are kept."""
     drop_flagged: bool = True
     """Leave out subhaloes whose SubhaloFlag is false."""
+
+
+class Variations(Settings):
+    """Standard deviations of what is drawn anew for each mock. All but the last are in mag."""
+
+    brightness: float = Field(0.1, ge=0, le=1)
+    """Of all galaxies at a given halo mass. This and the next three are drawn for each band."""
+    slope: float = Field(0.04, ge=0, le=0.2)
+    """For each magnitude above M_B = -19."""
+    satellites: float = Field(0.25, ge=0, le=1)
+    environment: float = Field(0.1, ge=0, le=1)
+    """For each factor of ten in the surrounding density."""
+    scatter: float = Field(0.2, ge=0, le=1)
+    """Of the scatter that is added to each galaxy."""
+    zero_point: float = Field(0.05, ge=0, le=0.5)
+    """Of all distance moduli."""
+    indicators: float = Field(0.05, ge=0, le=0.5)
+    """Of the moduli of each kind of distance indicator."""
+    velocity_bias: float = Field(0.08, ge=0, le=0.3)
+    """Of the satellites' speeds, as a share."""
 
 
 class Inputs(Settings):
@@ -108,6 +152,19 @@ class Inputs(Settings):
     """In km/s."""
 
 
+class Sampler(Settings):
+    """The flow-matching network that draws the posterior samples."""
+
+    width: int = Field(24, ge=1, le=512)
+    """Channels at half resolution."""
+    patch: int = Field(32, ge=8, le=256, multiple_of=8)
+    """Voxels a side of the parts of a cube on which it trains."""
+    draws: int = Field(2, ge=1, le=64)
+    """Patches of each training cube, each with its own noise and time."""
+    passes: int = Field(8, ge=2, le=256)
+    """Through the network, for one sample."""
+
+
 class Network(Settings):
     """The architecture."""
 
@@ -120,6 +177,7 @@ class Network(Settings):
     """The network ends in tanh, and log10(density) is this times it."""
     posterior: bool = True
     """Also learn the velocity field, and to draw samples of both fields."""
+    sampler: Sampler = Sampler()
 
 
 class Scope(Settings):
@@ -137,8 +195,11 @@ class Method(Scope):
     symmetries: Literal[1, 24, 48] = 48
     reuse_mocks: bool = True
     """Train on each mock in its eight reflections, which saves most of the time that drawing mocks takes."""
-    checkpoint: Checkpoint | Literal["ks"] = "min_validation"
-    """Which weights make the map. `ks` takes those whose correlation function best fits validation cubes."""
+    checkpoint: Checkpoint | Literal["ks"] = "last"
+    """Which weights make the map. `ks` takes those whose correlation function best fits validation cubes.
+
+    The sampler's loss is relative to errors that shrink as it trains, so it cannot compare checkpoints.
+    """
     inputs: Inputs = Inputs()
     network: Network = Network()
     training: Training = Training()
@@ -149,7 +210,7 @@ class Method(Scope):
             raise ValueError("the paper architecture needs network.posterior and inputs.quality to be false")
         if self.network.posterior and not self.inputs.quality:
             raise ValueError("network.posterior needs inputs.quality; set it to false too")
-        step = 2**self.network.depth
+        step = 2 ** max(self.network.depth, 3 * self.network.posterior)
         if self.cube.cells % step or self.cube.cells < 2 * step:
             raise ValueError(
                 f"cube.cells must be a multiple of {step}, and at least {2 * step}, at this network.depth"
@@ -216,8 +277,11 @@ class Local(Settings):
     splits: Splits = Splits()
     """Every model's, unless it sets its own."""
     models: dict[Name, Model]
+    levels: dict[Name, Level | None] = Field({"inner": Level()})
+    """Within the fiducial model's cube, from the largest. One that is no finer than the one before is dropped."""
+    variations: Variations = Variations()
     sky: Sky = Sky()
-    samples: int = Field(200, ge=FEWEST_SAMPLES, le=MOST_SAMPLES)
+    samples: int = Field(100, ge=FEWEST_SAMPLES, le=MOST_SAMPLES)
     """Posterior samples of the fiducial model's map."""
     realizations: int = Field(1000, ge=2)
     """Draws of the distance moduli, for the fiducial model."""
@@ -227,6 +291,23 @@ class Local(Settings):
     figures: Figures = Figures()
     archived_networks: tuple[Name, ...] | None = None
     """The models whose weights go in the archive; by default all."""
+
+    def level_methods(self) -> dict[str, Method]:
+        """Return the method of each level that is used: the fiducial model's, with the level's cube."""
+        methods, outer = {}, self.models["fiducial"]
+        cube = outer.cube
+        for name, level in self.levels.items() if outer.network.posterior else ():
+            if level and level.side <= cube.side and level.side / level.cells < cube.side / cube.cells:
+                own = {
+                    "cube": level.plain("side", "cells"),
+                    "training": {"epochs": level.epochs or outer.training.epochs},
+                }
+                try:
+                    methods[name] = Method(**merge(outer.method(), own, {"checkpoint": "last"}))
+                except ValidationError as error:
+                    raise ValueError(f"levels.{name}: {error.errors()[0]['ctx']['error']}") from None
+                cube = methods[name].cube
+        return methods
 
     @model_validator(mode="before")
     @classmethod
@@ -249,6 +330,7 @@ class Local(Settings):
             if unknown := set(names or ()) - set(self.models):
                 raise ValueError(f"{key} names {', '.join(sorted(unknown))}, which is not among the models")
         fiducial = self.models["fiducial"]
+        self.level_methods()
         for name in self.figures.example or ():
             if (self.models[name].cube, self.models[name].splits) != (fiducial.cube, fiducial.splits):
                 raise ValueError(

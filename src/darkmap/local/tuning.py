@@ -69,6 +69,10 @@ class DistanceTuning(Settings):
     brightest: float = -22.5
     """The limit on M_B, so that a wrong magnitude or distance cannot make a cluster of one galaxy."""
     group_depth: float = 0.4
+    dwarfs: bool = True
+    """Whether a galaxy that is too faint for the counts, or has no magnitude, still gives its distance."""
+    usual_colour: float = 2.6
+    """B - K of a galaxy that lacks K."""
     clipping: float = 3.0
     """A member whose distance lies more errors than this from its group's is removed from it."""
 
@@ -95,20 +99,15 @@ class ChannelTuning(Settings):
     """The floor of a smoothed density over its expected value."""
 
 
-class NoiseTuning(Settings):
-    """The random inputs of the sampler."""
+class InfallTuning(Settings):
+    """The infall around each group."""
 
-    scales: tuple[float, ...] = (0.0, 0.6, 0.9, 1.3, 2.0, 3.0, 4.5, 8.0)
-    """By which each field of white noise is smoothed."""
-    coherent_scale: float = 3.0
-    """The one of `scales` over which neighbouring groups share their distance errors."""
-    coherent_share: float = 0.5
-    mass_scatter: float = 0.35
-    """Of the natural logarithm of a group's mass."""
-    halo_sizes: tuple[float, ...] = (1.0, 0.4)
-    """Each group is laid down at these shares of its extent, which the generator mixes."""
-    matter_density: float = 0.086
-    """The cosmic mean for each (Mpc/h)^3. The network corrects its scale."""
+    radii: tuple[float, float] = (0.7, 4.0)
+    """Between which its neighbours count."""
+    speed: float = 150.0
+    """The prior's standard deviation, at 1 Mpc/h."""
+    least_mass: float = 0.7
+    """Of the groups that are fitted."""
 
 
 class Tuning(Settings):
@@ -119,16 +118,4 @@ class Tuning(Settings):
     flow: FlowTuning = FlowTuning()
     distances: DistanceTuning = DistanceTuning()
     channels: ChannelTuning = ChannelTuning()
-    noise: NoiseTuning = NoiseTuning()
-
-
-class Sampling(Settings):
-    """The numbers that calibrate the samples after training, which leaves them too narrow."""
-
-    noise_gain: float = 1.04
-    inflation: float = 0.0
-    """The share by which the scatter of the smoothed log density is raised. It is fitted on validation cubes."""
-    inflation_scale: float = 1.0
-    centring_scale: float = 2.0
-    reference_samples: int = 39
-    """So many samples set the average about which all are inflated."""
+    infall: InfallTuning = InfallTuning()

@@ -9,7 +9,6 @@ from darkmap.io.snapshot import open_snapshot
 from darkmap.lensing import costs as lensing_costs
 from darkmap.lensing.settings import BuiltInMaps
 from darkmap.local import costs, plan
-from darkmap.local.settings import SPLITS
 from darkmap.multifield import costs as map_costs
 from darkmap.multifield.settings import MAPS_PER_SIMULATION, BuiltInSuite, Projected, PublicSuite
 from darkmap.simulate import costs as box_costs
@@ -58,15 +57,19 @@ def _size(box: Simulation) -> dict[str, float]:
         snapshot = open_snapshot(box.snapshot, length_unit=box.length_unit)
         return {"box": snapshot.frame.box, "particles": sum(snapshot.counts)}
     side, particles = box.size if isinstance(box, PublicBox) else (box.box, box.particles)
-    return {"box": side, "particles": particles**3}
+    return {"box": side, "particles": particles**3, "lattice": isinstance(box, BuiltInBox)}
 
 
 def _local(config: Config, gpus: int) -> Iterator[Need]:
     local, models = config.local, config.local.models
+    levels = local.level_methods()
     grids = {
-        (getattr(model.splits, split), model.cube.side / model.cube.cells)
-        for model in models.values()
-        for split in SPLITS
+        (box, model.cube.side / model.cube.cells) for model in models.values() for box in model.splits.boxes
+    }
+    grids |= {
+        (box, level.cube.side / level.cube.cells)
+        for level in levels.values()
+        for box in models["fiducial"].splits.boxes
     }
     for name, box in config.simulations.items():
         size, voxels = _size(box), sorted(voxel for used, voxel in grids if used == name)
@@ -77,18 +80,22 @@ def _local(config: Config, gpus: int) -> Iterator[Need]:
         for voxel in voxels:
             disk = (6 + 12 * box.grid_jobs) * (size["box"] / voxel) ** 3 / 1e6
             yield _need(f"grid {name}", costs.gridding(size, voxel, box.grid_jobs), disk, box.grid_jobs)
-    for name in plan.trained_models(local):
-        memory, minutes = costs.training(models[name], gpus, 0)
-        yield _need(f"train {name}", (memory, minutes - START_MINUTES), 6 * costs.weights_mb(models[name]))
+    trained = {name: models[name] for name in plan.trained_models(local)} | {
+        f"level {name}": level for name, level in levels.items()
+    }
+    for name, method in trained.items():
+        memory, minutes = costs.training(method, gpus, 0)
+        yield _need(f"train {name}", (memory, minutes - START_MINUTES), 6 * costs.weights_mb(method))
     for name, test in plan.tests(local):
         yield _need(
-            f"score {name} on {test}", costs.scoring(models[name], gpus, models[test].splits.test_cubes, 0)
+            f"score {name} on {test}",
+            costs.scoring(models[name], gpus, models[test].splits, 0, len(levels) * (name == "fiducial")),
         )
-    cubes, fiducial = local.samples + local.realizations, models["fiducial"]
+    fiducial = models["fiducial"]
     yield _need(
         "samples and realizations",
-        costs.inference(fiducial, gpus, cubes),
-        6e-6 * local.samples * fiducial.cube.cells**3,
+        costs.sampling(fiducial, gpus, local.samples, 0, len(levels), local.realizations),
+        (6e-6 + 4e-6 * len(levels)) * local.samples * fiducial.cube.cells**3,
     )
 
 

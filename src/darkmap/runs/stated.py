@@ -95,11 +95,7 @@ def added_names(before: Mapping[str, Any], changes: Mapping[str, Any], config: C
 
 def used_sources(config: Config) -> dict[str, set[str]]:
     """Return the simulations and the suites that some model or figure uses."""
-    boxes = {
-        box
-        for model in config.local.models.values()
-        for box in model.splits.plain("train", "validation", "test").values()
-    }
+    boxes = {box for model in config.local.models.values() for box in model.splits.boxes}
     boxes |= {match.reference for box in boxes if (match := config.simulations[box].match)}
     return {"simulations": boxes, "multifield.suites": set(config.multifield.used_fields())}
 

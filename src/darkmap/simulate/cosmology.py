@@ -1,11 +1,14 @@
 """Linear theory: the matter power spectrum and its growth."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import camb
 import numpy as np
 from scipy.special import hyp2f1
 
+from darkmap.io.provenance import Provenance
+from darkmap.io.store import write_arrays
 from darkmap.simulate.settings import Cosmology
 
 
@@ -55,3 +58,14 @@ def growth_momentum(a: float, omega_m: float) -> float:
     step = 1e-4 * a
     slope = (growth(a + step, omega_m) - growth(a - step, omega_m)) / (2 * step)
     return float(a**3 * np.sqrt(omega_m / a**3 + 1 - omega_m) * slope)
+
+
+def write_linear_power(*, output: Path, provenance: Provenance) -> None:
+    """Tabulate the linear P(k) of TNG's cosmology at z = 0, with its growth rate."""
+    k, cosmology = np.geomspace(1e-3, 10, 2000), Cosmology()
+    values = {
+        "k": k,
+        "power": matter_power(cosmology)(k),
+        "growth_rate": growth_momentum(1, cosmology.omega_m),
+    }
+    write_arrays(output, values, provenance)

@@ -1,11 +1,9 @@
 """Galaxies in the haloes of a particle-mesh run, and below its resolution."""
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 from scipy.optimize import brentq
 
 from darkmap.fields.abundance_matching import density_above
-from darkmap.fields.assignment import deposit
 from darkmap.io.groups import Subhaloes
 from darkmap.io.units import Frame
 from darkmap.simulate import abundance
@@ -13,32 +11,35 @@ from darkmap.simulate.settings import GalaxyPhysics
 
 HALO_SLOPE, SATELLITE_SLOPE = 0.9, 0.95  # of the numbers above a mass
 SURPLUS = 1.2  # more hosts than galaxies, so that the faintest bin is complete after scatter
-# Haloes above 1e11 Msun/h in each (Mpc/h)^3. It anchors the power law of the unresolved ones.
-HALO_DENSITY, HALO_MASS = 0.04, 1e11
+# Haloes above 1e11 Msun/h in each (Mpc/h)^3, as in TNG100. It anchors the power law of the unresolved ones.
+HALO_DENSITY, HALO_MASS = 0.027, 1e11
+LARGEST_CORRECTED = 1e12  # Msun/h; heavier haloes are resolved
+USUAL_LIGHT_SCATTER = 0.2  # dex, which the scatter of TNG100 is on average
 
 
 def populate(
     positions: np.ndarray,
     velocities: np.ndarray,
     halo: np.ndarray,
+    density: np.ndarray,
     frame: Frame,
     particle_mass: float,
     physics: GalaxyPhysics,
     rng: np.random.Generator,
 ) -> Subhaloes:
-    """Place galaxies on particles, which are sorted by `halo` with those outside haloes (-1) last.
+    """Place galaxies on particles, which are sorted by `halo` and radius, with those outside haloes (-1) last.
 
-    A halo has a central galaxy at its densest particle, moving with the halo, and a Poisson number of
+    A halo has a central galaxy at its first particle, moving with the halo, and a Poisson number of
     satellites on random members. Haloes below the resolution follow a power law in mass, and are drawn
-    from the free particles with a probability of rho / (rho + void_density). Ranks in mass, with scatter,
-    give stellar masses and magnitudes.
+    from the free particles with a probability of rho / (rho + void_density). Stellar masses and magnitudes
+    are drawn from the relations of TNG100, and then matched by rank to the observed number densities.
     """
     volume = frame.box**3
     sizes = np.bincount(halo[halo >= 0])
     starts = np.cumsum(sizes) - sizes
     bound = int(sizes.sum())
-    halo_mass = sizes * particle_mass
-    density = _local_density(positions, frame.box)
+    # The mesh loses much of a small halo's mass, and seldom its rank.
+    halo_mass = np.maximum(sizes * particle_mass, _mass_at((np.arange(len(sizes)) + 0.5) / volume))
 
     def unresolved(least: float) -> float:
         return max(HALO_DENSITY * volume * (least / HALO_MASS) ** -HALO_SLOPE - len(sizes), 0)
@@ -49,7 +50,6 @@ def populate(
     wanted = SURPLUS * abundance.GALAXY_DENSITY * volume
     least = brentq(lambda mass: len(sizes) + unresolved(mass) + satellites(mass).sum() - wanted, 1e8, 1e16)
 
-    centrals = np.lexsort((-density[:bound], halo[:bound]))[starts]
     bulk = np.add.reduceat(velocities[:bound], starts, dtype=np.float64) / sizes[:, None]
 
     host = np.repeat(np.arange(len(sizes)), rng.poisson(satellites(least)))
@@ -61,19 +61,20 @@ def populate(
     # The first to arrive in a race at these rates are a weighted sample, drawn without replacement.
     arrival = rng.exponential(size=len(positions) - bound) * (1 + physics.void_density / density[bound:])
     free = bound + np.argsort(arrival)[: round(unresolved(least))]
-    rank = len(sizes) + 1 + np.arange(len(free))
-    free_mass = HALO_MASS * (rank / (HALO_DENSITY * volume)) ** (-1 / HALO_SLOPE)
+    free_mass = _mass_at((len(sizes) + 0.5 + np.arange(len(free))) / volume)
 
     mass = np.concatenate([halo_mass, free_mass, satellite_mass])
     group = np.concatenate([np.arange(len(sizes) + len(free)), host])
-    particle = np.concatenate([centrals, free, orbiting])
+    particle = np.concatenate([starts, free, orbiting])
     orbital = physics.velocity_bias * (velocities[orbiting] - bulk[host])
     velocity = np.concatenate([bulk, velocities[free], bulk[host] + orbital])
 
-    proxy = np.log10(mass) + rng.normal(0, physics.mass_scatter, len(mass))
+    central = np.arange(len(mass)) < len(sizes) + len(free)
+    proxy = abundance.typical_stellar_mass(mass) + rng.normal(0, physics.mass_scatter, len(mass))
     stellar_mass = abundance.stellar_mass_at(density_above(proxy, volume))
-    proxy = np.log10(stellar_mass) + rng.normal(0, physics.light_scatter, len(mass))
-    magnitude = abundance.magnitude_at(density_above(proxy, volume))
+    fainter = rng.normal(0, physics.light_scatter / USUAL_LIGHT_SCATTER, len(mass))
+    proxy = abundance.magnitude_with(stellar_mass, central, fainter)
+    magnitude = abundance.magnitude_at(density_above(-proxy, volume))
 
     order = np.argsort(group, kind="stable")
     return Subhaloes(
@@ -83,15 +84,11 @@ def populate(
         mass=np.maximum(mass, stellar_mass)[order],
         stellar_mass=stellar_mass[order],
         magnitude=magnitude[order],
-        central=order < len(sizes) + len(free),
+        central=central[order],
         genuine=np.ones(len(mass), bool),
     )
 
 
-def _local_density(positions: np.ndarray, box: float) -> np.ndarray:
-    """Return the density over the mean at each particle, in cells of one particle spacing."""
-    cells = round(len(positions) ** (1 / 3))
-    grid = np.zeros((cells,) * 3, np.float32)
-    deposit(grid, positions, box)
-    coordinates = positions.T * (cells / box) - 0.5
-    return map_coordinates(grid, coordinates, order=1, mode="grid-wrap")
+def _mass_at(density: np.ndarray) -> np.ndarray:
+    """Return the mass above which haloes have this number density, up to `LARGEST_CORRECTED`."""
+    return np.minimum(HALO_MASS * (density / HALO_DENSITY) ** (-1 / HALO_SLOPE), LARGEST_CORRECTED)

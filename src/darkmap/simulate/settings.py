@@ -29,10 +29,10 @@ class Cosmology(Settings):
 class GalaxyPhysics(Settings):
     """How galaxies occupy haloes."""
 
-    mass_scatter: float = Field(0.15, ge=0, le=1)
-    """Scatter, in dex, of the halo mass that sets a galaxy's rank in stellar mass."""
+    mass_scatter: float = Field(0.2, ge=0, le=1)
+    """Scatter, in dex, of the stellar mass at a given halo mass."""
     light_scatter: float = Field(0.2, ge=0, le=1)
-    """Scatter, in dex, of the stellar mass that sets its rank in luminosity."""
+    """Mean scatter, in dex, of the luminosity at a given stellar mass."""
     satellites: float = Field(0.08, ge=0, le=0.2)
     """A in the number of satellites above mass m in a halo of mass M, A (M / m)^0.95."""
     void_density: float = Field(3.0, ge=0)
@@ -52,7 +52,7 @@ class Universe(Settings):
     """Particles a side."""
     mesh_factor: int = Field(2, ge=1, le=4)
     """Cells of the force mesh for each particle spacing."""
-    steps: int = Field(40, ge=1, le=1000)
+    steps: int = Field(20, ge=1, le=1000)
     """Time steps from a = 0.05 to 1."""
     chunks: int = Field(4, ge=1, le=1000)
     """Files in the snapshot and in the group catalogue."""

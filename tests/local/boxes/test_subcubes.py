@@ -7,6 +7,7 @@ from darkmap.errors import InputError
 from darkmap.fields.cubes import periodic_cube
 from darkmap.io.store import Stored
 from darkmap.local.boxes.subcubes import choose_subcubes, in_territory, milky_ways
+from darkmap.local.recipes import RECIPES
 from darkmap.local.settings import SPLITS, Observers
 
 
@@ -30,8 +31,8 @@ def test_the_papers_band_is_in_msun_over_h_and_includes_satellites():
         "h": 0.6774,
     }
     galaxies = Stored(columns, {})
-    assert list(milky_ways(galaxies, Observers())) == [0, 1]
-    assert list(milky_ways(galaxies, Observers(mass_unit="Msun/h", centrals_only=False))) == [1, 2, 3]
+    assert list(milky_ways(galaxies, Observers(halo_mass=None, isolation=0))) == [0, 1]
+    assert list(milky_ways(galaxies, Observers(**RECIPES["paper"]["observers"]))) == [1, 2, 3]
 
 
 def test_a_box_too_small_to_share_says_so(split_files, tmp_path, provenance):
@@ -50,3 +51,16 @@ def test_a_box_too_small_to_share_says_so(split_files, tmp_path, provenance):
             seed=1,
             provenance=provenance,
         )
+
+
+def test_observers_have_the_milky_ways_halo_and_no_massive_neighbour():
+    galaxies = {
+        "box": 50.0,
+        "h": 0.7,
+        "central": np.ones(5, bool),
+        "stellar_mass": np.array([4e10] * 4 + [3e11]),
+    }
+    galaxies["position"] = np.array([(10, 1, 1), (20, 1, 1), (30, 1, 1), (48, 1, 1), (1, 1, 1)], np.float32)
+    galaxies["mass"] = np.array([1e12, 3e11, 5e12, 1e12, 2e13])
+    assert milky_ways(galaxies, Observers()).tolist() == [0]
+    assert milky_ways(galaxies, Observers(halo_mass=None, isolation=0)).tolist() == [0, 1, 2, 3]

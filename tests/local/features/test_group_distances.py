@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,8 +7,10 @@ import pytest
 from darkmap.fields.cubes import gather, voxel_positions
 from darkmap.io.catalog import read_catalog
 from darkmap.local.features.flow_fit import fit_flow
-from darkmap.local.features.group_distances import DistanceEstimator
-from darkmap.local.network.noise import draw_noise
+from darkmap.local.features.group_distances import DistanceEstimator, Motions
+from darkmap.local.features.infall import infall_speeds
+from darkmap.local.network.card import read_card
+from darkmap.local.network.format_1.noise import draw_noise
 from darkmap.local.settings import Targets
 from darkmap.local.survey.mocks import Mocks
 from darkmap.local.survey.observed import ObservedGalaxies, credible_errors
@@ -63,11 +66,14 @@ def test_a_finger_of_god_collapses_and_a_foreground_galaxy_stays(rng):
     assert distance[-1] == pytest.approx(5, abs=0.6)
 
 
-def test_drawn_haloes_lie_on_the_galaxies_and_the_noise_has_unit_variance(split_files, survey, rng):
+def test_drawn_haloes_lie_on_the_galaxies_and_the_noise_has_unit_variance(split_files, survey, stored, rng):
     grouped = DistanceEstimator(survey, Targets(), 40, Tuning())(
         Mocks(split_files, survey, drop_flagged=True).fixed(0)
     )
-    draws = [draw_noise(grouped, 32, 40, Tuning().noise, rng) for _ in range(30)]
+    draws = [
+        draw_noise(grouped, 32, 40, read_card(stored / "local/fiducial")[0].lognormal.noise, rng, 1.0)
+        for _ in range(30)
+    ]
     np.testing.assert_allclose(
         np.mean([one["fields"] ** 2 for one in draws], axis=(0, 1, 2, 3)), 1, rtol=0.25
     )
@@ -108,3 +114,37 @@ def test_errors_are_kept_where_they_are_usual_or_all_small():
     for stated in ([0.1, 0.3, 0.5, np.nan], [0.02, 0.02, 0.03], [0.0, 0.0]):
         np.testing.assert_array_equal(credible_errors(np.array(stated), 0.1), stated)
     np.testing.assert_array_equal(credible_errors(np.array([0, 0.01, 0.4, 0.5]), 0.1), [0.4, 0.1, 0.4, 0.5])
+
+
+def test_a_dwarf_or_a_galaxy_without_a_magnitude_moves_the_flow_and_is_not_counted(split_files, survey, rng):
+    seen, estimator = (
+        Mocks(split_files, survey, drop_flagged=True).fixed(0),
+        DistanceEstimator(survey, Targets(), 40, Tuning()),
+    )
+    direction = rng.normal((0, 1, 0), 0.2, (20, 3))
+    direction /= np.linalg.norm(direction, axis=1, keepdims=True)
+    before, place = estimator(seen), np.array([[0, 5.0, 0]])
+    speed = gather(before.flow, 40, place)[0, 1]
+    for magnitude in (-11.0, np.nan):
+        added = ObservedGalaxies(
+            direction, *(np.full(20, value) for value in (5.0, 0.1, 800 + speed, magnitude, 0))
+        )
+        after = estimator(
+            ObservedGalaxies(*map(np.concatenate, zip(vars(seen).values(), vars(added).values())))
+        )
+        assert gather(after.flow, 40, place)[0, 1] - speed > 100
+        assert (after.galaxies.row >= 0).all()
+
+
+def test_infall_is_recovered_whatever_the_bulk_motion(rng):
+    position = np.vstack([(0, 12, 0), rng.uniform(-4, 4, (300, 3)) + np.array((0, 12, 0))])
+    direction, inward = position / np.linalg.norm(position, axis=1, keepdims=True), position[0] - position[1:]
+    speed = 250 + 400 * np.sum(inward * direction[1:], axis=1) / np.linalg.norm(inward, axis=1) ** 1.5
+    grouped = SimpleNamespace(
+        position=position,
+        group=[0],
+        halo_mass=[50.0],
+        groups=SimpleNamespace(direction=direction),
+        motions=Motions(np.arange(1, 301), speed, np.full(300, 20.0**2)),
+    )
+    np.testing.assert_allclose(infall_speeds(grouped, Tuning().infall), [400] + [0] * 300, rtol=0.01)

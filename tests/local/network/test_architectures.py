@@ -71,13 +71,3 @@ def test_the_loss_is_least_at_the_mean_log_and_at_the_mean(rng):
     for step in ((0.02, 0), (-0.02, 0), (0, 0.02), (0, -0.02)):
         assert np.mean(loss(density, output(best + step))) > np.mean(loss(density, output(best)))
     np.testing.assert_allclose(decode(Method(), output(best)[0])[1], density.mean(), rtol=1e-5)
-
-
-def test_the_score_of_samples_is_least_for_the_true_distribution(rng):
-    deviates = rng.standard_normal((3000, 3, 1, 1, 1), np.float32) * np.ones((8, 8, 8), np.float32)
-    loss = losses_of(Method())["samples"]
-
-    def score(shift, width):
-        return np.mean(loss(np.exp(deviates[:, 0]), np.exp(shift + width * deviates[:, 1:])))
-
-    assert score(0, 1) < min(score(0.3, 1), score(-0.3, 1), score(0, 0.7), score(0, 1.4))

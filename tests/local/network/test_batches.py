@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from darkmap.fields.cubes import SYMMETRIES, reflected, voxel_positions
-from darkmap.local.features.channels import Encoding
+from darkmap.local.features.channels import Encoding, mirrored
 from darkmap.local.network.batches import Batches
 
 
@@ -22,27 +24,35 @@ def test_a_reflection_leaves_a_radial_field_alone_and_moves_a_scalar(rng, symmet
 def test_a_reflected_mock_is_the_encoding_of_the_reflected_catalogue(batches):
     split = batches()
     seen = split.mocks.fixed(0)
-    mirrored = type(seen)(**vars(seen) | {"direction": -seen.direction})  # which keeps the mask exactly
-    found, expected = split.channels(seen).reflected((-1, -1, -1)), split.channels(mirrored)
-    for name, array in expected.arrays.items():
-        np.testing.assert_allclose(found.arrays[name], array, atol=5e-3)
-    np.testing.assert_allclose(found.grouped.galaxies.position, expected.grouped.galaxies.position, atol=5e-3)
-    np.testing.assert_allclose(found.grouped.flow, expected.grouped.flow, atol=0.5)
+    opposite = replace(seen, direction=-seen.direction)  # which keeps the mask exactly
+    found = mirrored(split.channels(seen).arrays, (-1, -1, -1))
+    for name, array in split.channels(opposite).arrays.items():
+        np.testing.assert_allclose(found[name], array, atol=5e-3)
 
 
-def test_inputs_noise_and_truths_stay_aligned_in_every_view(batches):
+def test_inputs_and_truths_stay_aligned_in_every_view(batches):
     split = batches()
     for step in range(8):
         inputs, truths = split.drawn(step)
-        truth = np.log(truths["mean"][0] + 0.1)
-        for tracer in (inputs["galaxies"][0, ..., 0], np.log1p(inputs["haloes"][0, 1, 0])):
-            matches = [
-                np.corrcoef(view.of_cube(tracer).ravel(), truth.ravel())[0, 1] for view in SYMMETRIES[:8]
-            ]
-            assert np.argmax(matches) == 0
+        truth, tracer = np.log(truths["mean"][0] + 0.1), inputs["galaxies"][0, ..., 0]
+        assert (
+            np.argmax(
+                [np.corrcoef(view.of_cube(tracer).ravel(), truth.ravel())[0, 1] for view in SYMMETRIES[:8]]
+            )
+            == 0
+        )
         assert (np.sum(inputs["smooth"][..., :3] * truths["flow"], axis=(0, 1, 2, 3)) > 0).all()
-        assert abs(np.corrcoef(inputs["grain"].reshape(2, -1))[0, 1]) < 0.03
-        assert inputs["grain"].std() == pytest.approx(1, abs=0.02)
+
+
+def test_an_inner_levels_parent_is_its_own_truth_in_larger_voxels(split_files, inner_grid, method, survey):
+    encoding = Encoding.default(method(cube={"side": 20}), survey, [method().cube])
+    split = Batches([*split_files, inner_grid], encoding, 1, more=[*split_files, inner_grid])
+    assert len(split.observers) == 2 * len(split.mocks)
+    for step in range(8):
+        inputs, truths = split.drawn(step)
+        coarse = truths["mean"][0].reshape((16, 2) * 3).mean(axis=(1, 3, 5))
+        assert np.corrcoef(np.log10(coarse + 0.03).ravel(), inputs["parent"][0, ..., 3].ravel())[0, 1] > 0.96
+        assert np.std(inputs["parent"][..., :3] - truths["flow"]) < 0.25 * truths["flow"].std()
 
 
 def test_a_batch_depends_on_its_step_alone_and_each_mock_comes_once_in_each_view(batches):

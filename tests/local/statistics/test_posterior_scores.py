@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import norm
@@ -6,6 +8,8 @@ from darkmap.fields.cubes import smooth
 from darkmap.local.settings import Scope
 from darkmap.local.statistics.intervals import intervals, share_covered
 from darkmap.local.statistics.posterior_scores import PosteriorScores
+
+NO_GROUPS = SimpleNamespace(position=np.zeros((0, 3)), group=np.zeros(0, int), halo_mass=np.zeros(0))
 
 
 @pytest.mark.parametrize("count", [39, 200])
@@ -28,12 +32,22 @@ def test_calibration_passes_a_true_posterior_and_exposes_a_narrow_one(rng, width
     calibration, scale = PosteriorScores(Scope(cube={"cells": 16}), 20), np.float32([1] + [width] * 39)
     for region in range(16):
         deviates = smooth(rng.standard_normal((40, 16, 16, 16), np.float32), 0.6, norm=2)
-        flow = rng.standard_normal((8, 8, 8, 3), np.float32)
+        flows = rng.standard_normal((40, 8, 8, 8, 3), np.float32) * scale.reshape(-1, 1, 1, 1, 1)
         densities = 1 + 0.05 * deviates * scale.reshape(-1, 1, 1, 1)
-        calibration.add(region % 8, densities, flow, mean := np.ones_like(deviates[0]), mean, 0 * flow)
+        calibration.jackknife.add(
+            region % 8, **calibration.measure(densities, flows, (np.ones_like(deviates[0]), 20), NO_GROUPS)
+        )
     results = calibration.results()
     expected = 100 * (2 * norm.cdf(width * norm.ppf(0.84)) - 1)
-    for kind in ("voxels", "spheres", "sky_pixels", "decay_pixels", "annihilation_pixels"):
+    for kind in (
+        "voxels",
+        "spheres",
+        "sky_pixels",
+        "decay_pixels",
+        "annihilation_pixels",
+        "radial_velocities",
+        "corner_velocities",
+    ):
         assert results[f"coverage_68_{kind}"][0] == pytest.approx(expected, abs=3.5)
     np.testing.assert_allclose(results["sample_power_ratio"][2:], width**2, rtol=0.15)
     assert results["flow_rms_residual"][0] == pytest.approx(1, rel=0.03)

@@ -8,12 +8,13 @@ from darkmap.learn.jackknife import Jackknife
 from darkmap.local.settings import Scope
 from darkmap.local.statistics.accuracy import Accuracy
 from darkmap.local.statistics.correlation import correlation_ks
+from darkmap.local.statistics.intervals import KINDS
 from darkmap.local.statistics.paper_scores import PaperScores
 from darkmap.local.statistics.rescaling import Rescaling
 from darkmap.local.survey.mocks import Mocks
 from darkmap.local.validation.baselines import score_baselines
 from darkmap.local.validation.systematics import shifts
-from darkmap.local.validation.targets import COVERED, judge
+from darkmap.local.validation.targets import judge
 
 
 def test_ks_is_taken_across_cubes_at_each_separation():
@@ -77,9 +78,18 @@ def test_rescaling_finds_the_line_in_the_best_field(rng):
     np.testing.assert_allclose(rescaling(predicted), true, atol=1e-5)
 
 
-def test_the_baselines_beat_a_constant(split_files, tmp_path, provenance):
-    outputs = {name: tmp_path / f"{name}.json" for name in ("linear_regression", "smoothed_counts")}
-    score_baselines(train=split_files, test=split_files, scope=scope(32), provenance=provenance, **outputs)
+def test_the_baselines_beat_a_constant(split_files, tmp_path, linear_power, provenance):
+    outputs = {
+        name: tmp_path / f"{name}.json" for name in ("linear_regression", "smoothed_counts", "wiener_filter")
+    }
+    score_baselines(
+        train=split_files,
+        test=split_files,
+        scope=scope(32),
+        linear_power=linear_power,
+        provenance=provenance,
+        **outputs,
+    )
     mocks = Mocks(split_files, None, drop_flagged=True)
     constant = np.std([np.log10(np.maximum(mocks.truth(index), 0.03)) for index in range(len(mocks))])
     for output in outputs.values():
@@ -89,9 +99,9 @@ def test_the_baselines_beat_a_constant(split_files, tmp_path, provenance):
 
 
 def test_a_target_is_missed_by_its_worst_shell():
-    coverage = {f"coverage_{level}_{kind}": [level] * 6 + [0] for level in (68, 95) for kind in COVERED}
+    coverage = {f"coverage_{level}_{kind}": [level] * 6 + [0] for level in (68, 95) for kind in KINDS}
     coverage["coverage_95_spheres"][5] = 91.9
-    spectra = {"k": [1, 2, 3], "half_nyquist": 2.5, "sample_power_ratio": [1.1, 0.9, 9]}
+    spectra = {"k": [1, 2, 3], "half_nyquist": 2.5, "sample_power_ratio": [1.09, 0.91, 9], "voids": [100, 80]}
     ours = {
         "mse_log_smoothed": 1,
         "k_half": 1.4,
@@ -100,8 +110,8 @@ def test_a_target_is_missed_by_its_worst_shell():
     }
     paper = {"mse_log_smoothed": 50, "k_half": 0.5, "rescaled": {"mse_log_smoothed": 1.9, "k_half": 1}}
     rows = judge({"fiducial": ours, "linear regression": {"mse_log_smoothed": 2}, "paper": paper})
-    assert len(rows) == 11
-    assert [row["range"][0] for row in rows if not row["met"]] == [91.9, 1 / 1.9, 1.4]
+    assert len(rows) == 14
+    assert [row["range"][0] for row in rows if not row["met"]] == [91.9, 0.8, 1 / 1.9, 1.4]
 
 
 def test_systematics_are_signed_shifts_in_deviations():

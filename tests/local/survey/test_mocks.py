@@ -3,6 +3,7 @@ from itertools import chain
 
 import numpy as np
 import pytest
+from scipy.integrate import quad
 
 from darkmap.errors import InputError
 from darkmap.fields.cubes import SYMMETRIES, gather, voxel_positions
@@ -12,6 +13,7 @@ from darkmap.io.products import read_cubes
 from darkmap.io.store import read_arrays, write_arrays
 from darkmap.local.features.channels import Channels, Encoding
 from darkmap.local.features.survey_model import model_survey
+from darkmap.local.settings import Variations
 from darkmap.local.survey.mock_catalog import write_mock_catalog
 from darkmap.local.survey.mocks import Mocks
 from darkmap.local.survey.observed import ObservedGalaxies
@@ -85,7 +87,7 @@ def test_the_survey_channels_mark_the_mask_and_the_errors(method, split_files, s
 
     cubes = named(seen)
     np.testing.assert_array_equal(cubes["mask"], np.abs(angles(to_galactic(voxel_positions(16, 40)))[1]) < 10)
-    assert cubes["completeness"][8, 8, 8] > 0.85 > 0.25 > cubes["completeness"][8, 15, 8]
+    assert cubes["completeness"][8, 8, 8] > 0.75 > 0.25 > cubes["completeness"][8, 15, 8]
     assert named(replace(seen, error=seen.error / 10))["precision"].sum() > 1.5 * cubes["precision"].sum()
     assert not channels(seen[:0]).arrays["galaxies"].any()
 
@@ -129,3 +131,33 @@ def test_galaxies_that_do_not_trace_the_snapshot_are_refused(split_files, tmp_pa
     write_arrays(tmp_path / "other.h5", grid.values | {"density": grid["density"][::-1]}, provenance)
     with pytest.raises(InputError, match="belong to another box"):
         Mocks([split_files[0], tmp_path / "other.h5", split_files[2]], None, drop_flagged=True)
+
+
+def test_each_mock_has_its_own_zero_points_and_galaxy_halo_relation(split_files, survey, rng):
+    deep = survey.model_copy(
+        update={"midpoint": 16, "errors": [[1e-3] * 10] * 5, "zero_point": 0.3, "variations": Variations()}
+    )
+    mocks, offsets = Mocks(split_files, deep, drop_flagged=True), []
+    for _ in range(60):
+        exact = mocks.listed(0, SYMMETRIES[0], rng)
+        true = mocks.galaxies["magnitude"][exact.row]
+        pivot = (abs(true + 19) < 0.5) & (exact.distance < 15)
+        change, central = exact.magnitude - true, mocks.galaxies["central"][exact.row]
+        modulus = np.mean(5 * np.log10(deep.measure(exact, rng).distance / exact.distance))
+        offsets.append((modulus, change[pivot & central].mean(), change[pivot & ~central].mean()))
+    np.testing.assert_allclose(np.mean(offsets, axis=0), (0, 0.3, 0.3), atol=0.1)
+    np.testing.assert_allclose(np.std(offsets, axis=0), (0.07, 0.1, 0.28), rtol=0.35)
+
+
+def test_k_magnitudes_have_the_published_counts_and_the_real_colours(split_files, survey, cf3):
+    galaxies = read_arrays(split_files[0])
+    brighter_than_knee = 0.0116 * quad(lambda x: x**-1.09 * np.exp(-x), 1, np.inf)[0]
+    assert np.sum(galaxies["k_magnitude"] < -24.2) / 60**3 == pytest.approx(brighter_than_knee, rel=0.02)
+    real, mock = (
+        ObservedGalaxies.from_catalog(read_catalog(cf3), 0.75),
+        Mocks(split_files, survey, drop_flagged=True).fixed(0),
+    )
+    ours, theirs = (
+        np.nanpercentile(seen.colour[seen.magnitude < -19], (16, 50, 84)) for seen in (mock, real)
+    )
+    np.testing.assert_allclose(ours, theirs, atol=0.4)

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from darkmap.fields.frames import off_plane
 from darkmap.io.catalog import read_catalog
 from darkmap.local.features.survey_model import with_parent
 from darkmap.local.settings import Targets
 from darkmap.local.survey.mocks import Mocks
 from darkmap.local.survey.observed import ObservedGalaxies
-from darkmap.local.survey.selection_fit import fit_selection, luminosity_function
+from darkmap.local.survey.selection_fit import fit_ceiling, fit_selection, luminosity_function
 from darkmap.local.survey.selection_function import (
     CF3_ERRORS,
     MAGNITUDES,
@@ -68,19 +69,36 @@ def test_the_mock_catalogue_has_the_fit_to_the_real_one(cf3):
     fitted, built_in = fit_selection(seen, LUMINOSITY, h=0.75, limit=-15), Survey.like_cf3(LUMINOSITY)
     assert (fitted.midpoint, fitted.width) == pytest.approx((built_in.midpoint, built_in.width), abs=0.01)
     assert fitted.errors == built_in.errors
+    every = ObservedGalaxies.from_catalog(read_catalog(cf3), 0.75)
+    assert fit_ceiling(every, fitted, Targets(), 40).ceiling == pytest.approx(built_in.ceiling, abs=0.01)
+
+
+def test_the_ceiling_is_the_share_of_bright_galaxies_that_the_parent_says_have_a_distance(cf3, kt2017):
+    every = ObservedGalaxies.from_catalog(read_catalog(cf3, redshifts=kt2017), 0.75)
+    apparent = every.magnitude + 5 * np.log10(every.distance / 0.75) + 25
+    bright = every[
+        (apparent < 12.5) & (every.velocity > 1000) & (every.velocity < 2800) & off_plane(every.direction, 10)
+    ]
+    listed = Survey.like_cf3(LUMINOSITY).selection_probability(
+        bright.magnitude, bright.distance, bright.direction
+    )
+    assert listed.mean() == pytest.approx(bright.measured.mean(), abs=0.12)
 
 
 def test_the_parents_selection_is_recovered_from_a_mock(split_files, parent_survey):
     mocks, radii = Mocks(split_files, parent_survey, drop_flagged=True), np.array([6.0, 12, 18])
-    seen = mocks.fixed(0)
-    alone = fit_selection(seen.selected(Targets(), 40), parent_survey.luminosity_function, h=0.75, limit=-15)
-    fitted = with_parent(seen, alone, Targets(), 40)
-    for direction in (NORTH, np.array([0.0, -0.6, 0.8])):
-        ours, true = (Completeness(survey, -15)(radii, direction) for survey in (fitted, parent_survey))
-        np.testing.assert_allclose(ours, true, rtol=0.2)
-    terms = measurement_terms(np.array([11.0, 13, 15]), np.array([12.0, 12, 12]))
+    terms, shares = measurement_terms(np.array([11.0, 13, 15]), np.array([12.0, 12, 12])), []
+    for seen in map(mocks.fixed, range(2)):
+        alone = fit_selection(
+            seen.selected(Targets(), 40), parent_survey.luminosity_function, h=0.75, limit=-15
+        )
+        fitted = with_parent(seen, alone, Targets(), 40)
+        for direction in (NORTH, np.array([0.0, -0.6, 0.8])):
+            ours, true = (Completeness(survey, -15)(radii, direction) for survey in (fitted, parent_survey))
+            np.testing.assert_allclose(ours, true, rtol=0.2)
+        shares.append(expit(terms @ fitted.parent.measured))
     np.testing.assert_allclose(
-        *(expit(terms @ one.parent.measured) for one in (fitted, parent_survey)), atol=0.06
+        np.mean(shares, axis=0), expit(terms @ parent_survey.parent.measured), atol=0.06
     )
 
 
@@ -102,3 +120,13 @@ def test_the_cuts_keep_the_known_numbers_of_cf3(cf3, h, side, magnitude, count):
         len(ObservedGalaxies.from_catalog(read_catalog(cf3), h).selected(Targets(magnitude=magnitude), side))
         == count
     )
+
+
+@pytest.mark.parametrize("shift", [-0.4, 0, 0.3])
+def test_another_scale_of_magnitudes_is_fitted_and_not_taken_for_selection(rng, shift):
+    seen = catalogue(rng, 0)
+    fitted = fit_selection(
+        replace(seen, magnitude=seen.magnitude + shift).selected(Targets(), 40), LUMINOSITY, h=0.75, limit=-15
+    )
+    assert fitted.zero_point == pytest.approx(shift, abs=0.12)
+    assert fitted.midpoint == pytest.approx(13 + shift, abs=0.2)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from darkmap.errors import InputError
-from darkmap.fields.abundance_matching import FAINTEST, density_above
+from darkmap.fields.abundance_matching import FAINTEST, density_above, k_magnitudes
 from darkmap.io.groups import Subhaloes
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import Stored, read_arrays, read_document, write_arrays
@@ -37,8 +37,9 @@ def extract_galaxies(
     kept = kept[np.argsort(found.position[kept, 0], kind="stable")]  # neighbours are then found in runs
     values = {
         name: getattr(found, name)[kept].astype(np.float32)
-        for name in ("position", "velocity", "stellar_mass", "magnitude")
+        for name in ("position", "velocity", "mass", "stellar_mass", "magnitude")
     }
+    values["k_magnitude"] = k_magnitudes(values["stellar_mass"], found.frame.box**3).astype(np.float32)
     values |= {"central": found.central[kept], "genuine": found.genuine[kept]}
     scalars = {"box": found.frame.box, "h": found.frame.h, "particle_velocities": bool(source.velocities)}
     write_arrays(output, values | scalars, provenance | {"simulation": source.name})

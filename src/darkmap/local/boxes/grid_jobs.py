@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from darkmap.errors import InputError
 from darkmap.fields.assignment import Scheme
+from darkmap.fields.sheet import deposit_sheet
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import open_hdf5, write_arrays
 from darkmap.local.boxes.gridding import SPEED_UNIT, assign, write_grid
@@ -19,13 +20,21 @@ FLOW_SMOOTHING = 1.0  # Mpc/h, the standard deviation of a Gaussian
 def grid_part(
     *, manifest: Path, output: Path, scheme: Scheme, voxel: float, job: int, jobs: int, provenance: Provenance
 ) -> None:
-    """Assign one job's share of the chunks to the cells nearest in size to `voxel`."""
+    """Assign one job's share of the chunks to the cells nearest in size to `voxel`.
+
+    Where the snapshot knows its initial lattice, the density is that of the dark-matter sheet.
+    """
     source = open_box(manifest)
     cells = round(source.frame.box / voxel)
     if cells < 2:
         raise InputError(f"{source.name} has a side of only {source.frame.box:g} Mpc/h. Set its length_unit.")
     chunks = range(job, len(source.paths), jobs)
-    write_arrays(output, assign(source, chunks, cells, scheme, moving=bool(source.velocities)), provenance)
+    grids = assign(source, chunks, cells, scheme, moving=bool(source.velocities))
+    if (lattice := source.on_lattice()) is not None:
+        grids["mass"].fill(0)
+        planes = range(len(lattice) * job // jobs, len(lattice) * (job + 1) // jobs)
+        deposit_sheet(grids["mass"], lattice, source.frame.box, scheme, planes)
+    write_arrays(output, grids, provenance)
 
 
 def reduce_grid(

@@ -33,6 +33,7 @@ def inspect_box(
         "length_unit": length_unit,
         "box": source.frame.box,
         "particles": sum(source.counts),
+        "lattice": bool(source.lattice),
         "subhaloes": subhaloes,
         "checksums": {"snapshot": checksum(*source.paths), "groups": checksum(groups)},
     }

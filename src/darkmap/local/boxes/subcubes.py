@@ -13,6 +13,8 @@ from darkmap.io.store import Stored, read_arrays, write_arrays
 from darkmap.local.settings import Observers, Split
 from darkmap.seeds import stream
 
+DISTURBING = 1e13  # Msun/h; the Milky Way has no such neighbour
+
 log = logging.getLogger(__name__)
 
 
@@ -39,11 +41,19 @@ def in_territory(
 
 def milky_ways(galaxies: Stored, observers: Observers) -> np.ndarray:
     """Return the rows of the galaxies that may be observers."""
-    mass = galaxies["stellar_mass"] / (galaxies["h"] if observers.mass_unit == "Msun" else 1)
-    least, most = observers.stellar_mass
-    return np.flatnonzero(
-        (mass > least) & (mass < most) & (galaxies["central"] | (not observers.centrals_only))
+    unit, allowed = (
+        galaxies["h"] if observers.mass_unit == "Msun" else 1,
+        galaxies["central"] | (not observers.centrals_only),
     )
+    for name, limits in {"stellar_mass": observers.stellar_mass, "mass": observers.halo_mass}.items():
+        if limits:
+            allowed &= (galaxies[name] > limits[0] * unit) & (galaxies[name] < limits[1] * unit)
+    rows = np.flatnonzero(allowed)
+    if not observers.isolation:
+        return rows
+    box = galaxies["box"]
+    groups = KDTree(galaxies["position"][galaxies["mass"] > DISTURBING].astype(float) % box, boxsize=box)
+    return rows[groups.query(galaxies["position"][rows])[0] > observers.isolation]
 
 
 def apart(positions: np.ndarray, box: float, separation: float) -> np.ndarray:
@@ -91,7 +101,7 @@ def choose_subcubes(
     if len(allowed) < 2:
         raise InputError(
             f"{name} has {len(rows)} observers, and {len(allowed)} of them have room for a {split} cube that "
-            "shares no voxel with another split. Widen observers.stellar_mass, lower cube.side, change "
+            "shares no voxel with another split. Widen the settings of observers, lower cube.side, change "
             "splits.holdout or give each split a box of its own."
         )
     rng = stream(seed, f"{split} cubes")

@@ -4,9 +4,10 @@ To add a channel, enter it under a new name in `_full_resolution` or `_half_reso
 `Encoding.default`. A stored model reads only the channels that its card names.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -16,7 +17,9 @@ from darkmap.fields.cubes import convergence, gather, reflected, scatter, smooth
 from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
 from darkmap.local.features.group_distances import DistanceEstimator, GroupedGalaxies
-from darkmap.local.settings import Method
+from darkmap.local.features.infall import infall_speeds
+from darkmap.local.settings import Cube, Method
+from darkmap.local.survey.mocks import Mocks
 from darkmap.local.survey.observed import ObservedGalaxies
 from darkmap.local.survey.selection_function import Survey
 from darkmap.local.tuning import Tuning
@@ -34,12 +37,14 @@ class Encoding(Settings):
     channels: dict[str, list[str]]
     """Of each input: `galaxies` at full resolution and, with `inputs.quality`, `smooth` at half."""
     tuning: Tuning
+    enclosing: tuple[Cube, ...] = ()
+    """For an inner level, the cubes around it, from the largest. A sample of the last is the input `parent`."""
 
     @classmethod
-    def default(cls, method: Method, survey: Survey | None) -> Self:
+    def default(cls, method: Method, survey: Survey | None, enclosing: Sequence[Cube] = ()) -> Self:
         """Return the encoding for a new training."""
         inputs, tuning = method.inputs, Tuning()
-        quality = ["spread", "precision", "halo_mass"] * inputs.quality
+        quality = ["spread", "precision", "halo_mass", "light"] * inputs.quality
         channels = {"galaxies": [inputs.tracer, *quality, *["velocity"] * inputs.velocities]}
         if inputs.quality:
             # The first three are the only vector. The network corrects them to make its flow.
@@ -54,7 +59,19 @@ class Encoding(Settings):
             ]
             channels["smooth"] += [f"counts_{scale:g}" for scale in tuning.channels.count_scales]
             channels["smooth"] += [f"mass_{scale:g}" for scale in tuning.channels.mass_scales]
-        return cls(settings=method, survey=survey, channels=channels, tuning=tuning)
+            channels["smooth"] += ["tracers", "motion", "dispersion", "infall"] * inputs.velocities
+        if enclosing:
+            channels["parent"] = ["flow_x", "flow_y", "flow_z", "log_density", "root_density"]
+        return cls(
+            settings=method, survey=survey, channels=channels, tuning=tuning, enclosing=tuple(enclosing)
+        )
+
+    def mocks(self, files: Sequence[Path]) -> Mocks:
+        """Return a split's mocks, with the truth of this level."""
+        mocks = Mocks(files, self.survey, drop_flagged=self.settings.targets.drop_flagged)
+        for cube in (*self.enclosing, self.settings.cube)[1:]:
+            mocks = mocks.refined(cube.cells)
+        return mocks
 
 
 @dataclass(frozen=True)
@@ -65,10 +82,10 @@ class Encoded:
     """By input, with the channel last."""
     grouped: GroupedGalaxies | None
 
-    def reflected(self, signs: tuple[int, ...]) -> Encoded:
-        """Return the encoding of the same catalogue, reflected together with its mask along the axes of sign -1."""
-        arrays = {key: reflected(array, signs, vectors=key == "smooth") for key, array in self.arrays.items()}
-        return Encoded(arrays, self.grouped and self.grouped.reflected(signs))
+
+def mirrored(arrays: Mapping[str, np.ndarray], signs: tuple[int, ...]) -> dict[str, np.ndarray]:
+    """Return the input for the same catalogue, reflected together with its mask along the axes of sign -1."""
+    return {key: reflected(array, signs, vectors=key != "galaxies") for key, array in arrays.items()}
 
 
 class Channels:
@@ -78,10 +95,13 @@ class Channels:
         """`side` is the cube's true side, where the box is no multiple of the voxel."""
         self.names, self.tuning, self.method = encoding.channels, encoding.tuning, encoding.settings
         self.side, cells, targets = side or self.method.cube.side, self.method.cube.cells, self.method.targets
-        sizes = {"galaxies": cells, "smooth": cells // 2}
+        sizes = {"galaxies": cells, "smooth": cells // 2, "parent": cells // 2}
         self.shapes = {key: (*(sizes[key],) * 3, len(names)) for key, names in self.names.items()}
+        self.sides = [cube.side * self.side / self.method.cube.side for cube in encoding.enclosing] or [
+            self.side
+        ]
         self.estimator = DistanceEstimator(
-            encoding.survey, targets, self.side, self.tuning, velocities=self.method.inputs.velocities
+            encoding.survey, targets, self.sides[0], self.tuning, velocities=self.method.inputs.velocities
         )
         self.centres = voxel_positions(cells // 2, self.side)
         radius = np.linalg.norm(self.centres, axis=-1)
@@ -91,15 +111,36 @@ class Channels:
 
     def __call__(self, observed: ObservedGalaxies) -> Encoded:
         """Apply the cuts, and fill the arrays."""
-        if grouped := self.estimator(observed) if self.method.inputs.quality else None:
-            makers = {"galaxies": self._full_resolution(grouped), "smooth": self._half_resolution(grouped)}
-        else:
-            makers = {"galaxies": self._as_published(observed.selected(self.method.targets, self.side))}
-        arrays = {
-            key: np.stack([makers[key][name]() for name in names], axis=-1, dtype=np.float32)
-            for key, names in self.names.items()
+        if self.method.inputs.quality:
+            return self.of_groups(self.estimator(observed))
+        makers = self._as_published(observed.selected(self.method.targets, self.side))
+        return Encoded({"galaxies": self._filled("galaxies", makers)}, None)
+
+    def of_groups(self, grouped: GroupedGalaxies) -> Encoded:
+        """Fill the arrays from galaxies that are already placed. All levels share those."""
+        makers = {"galaxies": self._full_resolution(grouped), "smooth": self._half_resolution(grouped)}
+        return Encoded({key: self._filled(key, found) for key, found in makers.items()}, grouped)
+
+    def of_parent(self, density: np.ndarray, flow: np.ndarray) -> np.ndarray:
+        """Return the input `parent`, from the density and the flow in km/s of the enclosing level."""
+        density, flow = (self._interpolated(cube, self.sides[-1]) for cube in (density[..., None], flow))
+        makers = self._components(flow) | {
+            "log_density": lambda: np.log10(density[..., 0] + self.method.cube.floor),
+            "root_density": lambda: np.sqrt(density[..., 0]) / 10,
         }
-        return Encoded(arrays, grouped)
+        return self._filled("parent", makers)
+
+    def _filled(self, key: str, makers: Makers) -> np.ndarray:
+        return np.stack([makers[name]() for name in self.names[key]], axis=-1, dtype=np.float32)
+
+    def _interpolated(self, cube: np.ndarray, side: float) -> np.ndarray:
+        return gather(np.ascontiguousarray(cube), side, self.centres.reshape(-1, 3)).reshape(
+            *self.centres.shape[:3], -1
+        )
+
+    def _components(self, flow: np.ndarray) -> Makers:
+        unit = self.method.inputs.velocity_unit
+        return {f"flow_{name}": partial(np.divide, flow[..., axis], unit) for axis, name in enumerate("xyz")}
 
     def _summed(self, points: np.ndarray, weights: np.ndarray | float, shrink: int = 1) -> np.ndarray:
         cube = np.zeros((self.method.cube.cells // shrink,) * 3, np.float32)
@@ -139,7 +180,7 @@ class Channels:
             return compressed(along[..., None] * seen.direction, weight / len(deviates))
 
         def velocity() -> np.ndarray:
-            flow = np.einsum("ij,ij->i", gather(grouped.flow, self.side, position), seen.direction)
+            flow = np.einsum("ij,ij->i", gather(grouped.flow, self.estimator.side, position), seen.direction)
             residual = (seen.velocity - HUBBLE * seen.distance - flow) / self.method.inputs.velocity_unit
             speeds = self._summed(position, tuning.gain * np.abs(residual))
             return np.arcsinh(speeds, out=speeds, where=speeds > 0)
@@ -150,6 +191,7 @@ class Channels:
             "spread": spread,
             "precision": lambda: compressed(position, 1 / (1 + (error / tuning.precise_error) ** 2)),
             "halo_mass": lambda: compressed(position, grouped.halo_mass),
+            "light": lambda: compressed(position, grouped.light / tuning.gain),
             "velocity": velocity,
         }
 
@@ -157,7 +199,7 @@ class Channels:
         tuning = self.tuning.channels
         unit = self.method.inputs.velocity_unit
         voxel = self.side / len(self.centres)
-        flow = gather(grouped.flow, self.side, self.centres.reshape(-1, 3)).reshape(self.centres.shape)
+        flow = self._interpolated(grouped.flow, self.estimator.side)
 
         @cache
         def found_and_expected(tracer: str) -> np.ndarray:
@@ -172,10 +214,35 @@ class Channels:
             prior = tuning.prior_count / scale**3
             return np.log((found + prior + tuning.least_ratio * expected) / (expected + prior)) / 2
 
+        groups, position = grouped.groups, grouped.position
+
+        def measured(signed: bool) -> np.ndarray:
+            """Sum the groups that have a distance, by their precision, and if `signed` times their excess speed."""
+            motions = grouped.motions
+            assert motions
+            places, weights = position[motions.rows], unit**2 / motions.variance
+            if signed:
+                fitted = np.einsum(
+                    "ij,ij->i",
+                    gather(grouped.flow, self.estimator.side, places),
+                    groups.direction[motions.rows],
+                )
+                weights *= (motions.speed - fitted) / unit
+            return np.arcsinh(self._summed(places, weights, 2))
+
+        def dispersion() -> np.ndarray:
+            """A group's virial mass goes as the cube of its dispersion, of which a pair says little."""
+            masses = (groups.dispersion / self.tuning.groups.dispersion) ** 3 * (1 - 1 / groups.members) ** 3
+            return np.log1p(self._summed(position, masses, 2))
+
         return {
-            "flow_x": lambda: flow[..., 0] / unit,
-            "flow_y": lambda: flow[..., 1] / unit,
-            "flow_z": lambda: flow[..., 2] / unit,
+            **self._components(flow),
+            "tracers": partial(measured, False),
+            "motion": partial(measured, True),
+            "dispersion": dispersion,
+            "infall": lambda: self._summed(
+                position, tuning.gain * infall_speeds(grouped, self.tuning.infall) / unit, 2
+            ),
             "radial_flow": lambda: np.einsum("...i,...i", flow, self.outward) / unit,
             "convergence": lambda: convergence(np.moveaxis(flow, -1, 0)) / (voxel * HUBBLE / 3),
             "mask": lambda: 1 - self.visible,

@@ -4,15 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from darkmap.fields.cubes import gather, reflected
+from darkmap.fields.cubes import gather
 from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
 from darkmap.local.features.flow_fit import fit_flow
 from darkmap.local.features.group_finder import find_groups, group_mass
 from darkmap.local.settings import Targets
-from darkmap.local.survey.observed import LOG_PER_MAGNITUDE, SOLAR_B, ObservedGalaxies
+from darkmap.local.survey.observed import LOG_PER_MAGNITUDE, SOLAR_B, SOLAR_K, ObservedGalaxies
 from darkmap.local.survey.selection_function import Completeness, Survey
 from darkmap.local.tuning import Tuning
+
+NO_LIGHT = -8.0  # M_B of a galaxy without a magnitude, which no error of its distance brings into the counts
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ class Groups:
     """The distance of the members' mean modulus, in Mpc/h; 1 if none has a modulus."""
     weight: np.ndarray
     """The inverse variance of ln(measured)."""
+    members: np.ndarray
+    dispersion: np.ndarray
+    """Of the members' redshifts, in km/s; 0 for a single galaxy."""
 
     def distance(
         self, by_redshift: np.ndarray, scatter: float, nearest: float
@@ -42,26 +47,48 @@ class Groups:
 
 
 @dataclass(frozen=True)
+class Motions:
+    """The radial peculiar velocities of the groups that have a measured distance."""
+
+    rows: np.ndarray
+    speed: np.ndarray
+    variance: np.ndarray
+
+
+@dataclass(frozen=True)
 class GroupedGalaxies:
     """Galaxies at the distances of their groups."""
 
     galaxies: ObservedGalaxies
     halo_mass: np.ndarray
     """Each galaxy's rough part in the mass of its group, in 1e12 Msun/h."""
+    light: np.ndarray
+    """Its K luminosity in 1e10 Lsun, which is guessed from B where the catalogue has no K."""
     group: np.ndarray
-    """Each galaxy's row in the next three."""
-    direction: np.ndarray
+    """Its row in the next three. A group of dwarfs has no galaxy here."""
+    groups: Groups
     distance: np.ndarray
     error: np.ndarray
     """In Mpc/h."""
     flow: np.ndarray
     """As `fit_flow` returns it."""
+    motions: Motions | None
+    members: tuple[np.ndarray, np.ndarray]
+    """The `row` and the group of every galaxy that was used, dwarfs included."""
 
-    def reflected(self, signs: tuple[int, ...]) -> GroupedGalaxies:
-        """Return their mirror image along the axes of sign -1."""
-        galaxies = replace(self.galaxies, direction=self.galaxies.direction * signs)
-        flow = reflected(self.flow, signs, vectors=True)
-        return replace(self, galaxies=galaxies, direction=self.direction * signs, flow=flow)
+    @property
+    def position(self) -> np.ndarray:
+        """Of each group."""
+        return self.groups.direction * self.distance[:, None]
+
+    def with_depth(self, rng: np.random.Generator) -> np.ndarray:
+        """Return the galaxies' positions, with each group as deep as it is wide."""
+        seen = self.galaxies
+        apart = np.linalg.norm(seen.direction - self.groups.direction[self.group], axis=1) * seen.distance
+        return (
+            seen.direction
+            * np.abs(seen.distance + apart / np.sqrt(2) * rng.standard_normal(len(seen)))[:, None]
+        )
 
 
 class DistanceEstimator:
@@ -72,19 +99,21 @@ class DistanceEstimator:
     ) -> None:
         self.targets, self.side, self.tuning, self.velocities = targets, side, tuning, velocities
         self.parent = survey.parent if survey else None
+        self.k_light = bool(survey and survey.k_share)
         least = tuning.distances.least_completeness
         self.completeness = Completeness(survey, targets.magnitude, least=least)
         self.light_completeness = Completeness(survey, targets.magnitude, least=least, light=True)
 
-    def usable(self, observed: ObservedGalaxies) -> ObservedGalaxies:
-        """Return the rows that may be in the cube or tell of its flow."""
+    def usable(self, observed: ObservedGalaxies, *, dwarfs: bool = False) -> ObservedGalaxies:
+        """Return the rows that may be in the cube or tell of its flow. `dwarfs` need no more than a distance."""
         kept = observed.complete(redshifts=bool(self.parent) and self.velocities)
         kept &= off_plane(observed.direction, self.targets.latitude)
-        kept &= observed.magnitude < self.targets.magnitude
+        kept &= (observed.magnitude < self.targets.magnitude) | (observed.measured & dwarfs)
         if self.velocities:
             fastest = HUBBLE * self.tuning.distances.reach * self.side
             kept &= observed.velocity < min(fastest, self.parent.fastest if self.parent else np.inf)
-        return observed[kept]
+        seen = observed[kept]
+        return replace(seen, magnitude=np.nan_to_num(seen.magnitude, nan=NO_LIGHT))
 
     def group(self, seen: ObservedGalaxies) -> tuple[np.ndarray, Groups]:
         """Return the group of each usable galaxy, and the groups. A discordant distance removes a member."""
@@ -106,22 +135,25 @@ class DistanceEstimator:
 
     def __call__(self, observed: ObservedGalaxies) -> GroupedGalaxies:
         """Apply the cuts, find the groups, fit the flow, and estimate each group's distance."""
-        seen, tuning = self.usable(observed), self.tuning.distances
+        tuning = self.tuning.distances
+        seen = self.usable(observed, dwarfs=tuning.dwarfs and self.velocities)
         label, groups = self.group(seen)
-        distance, error, flow = self._distances(groups)
-        seen = seen.moved(distance[label])
+        distance, error, flow, motions = self._distances(groups)
+        seen, members = seen.moved(distance[label]), (seen.row, label)
         bright = seen.magnitude < self.targets.magnitude
         seen, label = seen[bright], label[bright]
         satellites = (1 - 1 / np.bincount(label)[label]) / self.completeness(seen.distance, seen.direction)
         mass = tuning.mass_per_galaxy + tuning.mass_per_light * self._light(seen)
         mass += tuning.mass_per_satellite * satellites
-        return GroupedGalaxies(seen, mass, label, groups.direction, distance, error, flow)
+        colour = np.where(np.isfinite(seen.colour) & self.k_light, seen.colour, tuning.usual_colour)
+        light = self._light(seen) * 10 ** (0.4 * (colour + SOLAR_K - SOLAR_B))
+        return GroupedGalaxies(seen, mass, light, label, groups, distance, error, flow, motions, members)
 
-    def _distances(self, groups: Groups) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _distances(self, groups: Groups) -> tuple[np.ndarray, np.ndarray, np.ndarray, Motions | None]:
         prior, tuning, nearest = self.tuning.flow, self.tuning.distances, self.tuning.catalog.nearest
         if not self.velocities:
             at_rest = np.zeros((prior.nodes,) * 3 + (3,), np.float32)
-            return groups.measured, groups.measured * groups.weight**-0.5, at_rest
+            return groups.measured, groups.measured * groups.weight**-0.5, at_rest, None
         known = groups.weight > 0
         spread = 1 / groups.weight[known]
         rough = groups.distance(groups.velocity / HUBBLE, tuning.hubble_scatter, nearest)[0]
@@ -134,7 +166,11 @@ class DistanceEstimator:
         shifts = fit_flow(by_redshift[known], speed, noise, self.side, prior)
         radial = np.einsum("ij,ij->i", gather(shifts, self.side, by_redshift), groups.direction)
         flow = fit_flow((groups.direction * rough[:, None])[known], speed, noise, self.side, prior)
-        return *groups.distance((groups.velocity - radial) / HUBBLE, tuning.fit_scatter, nearest), flow
+        return (
+            *groups.distance((groups.velocity - radial) / HUBBLE, tuning.fit_scatter, nearest),
+            flow,
+            Motions(np.flatnonzero(known), speed, noise),
+        )
 
     def _light(self, seen: ObservedGalaxies) -> np.ndarray:
         """Return B luminosities in 1e10 Lsun."""
@@ -151,4 +187,15 @@ class DistanceEstimator:
         weight = (LOG_PER_MAGNITUDE * np.maximum(seen.error, self.tuning.distances.least_error)) ** -2.0
         total = np.bincount(label, weight)
         measured = np.exp(np.bincount(label, weight * np.log(seen.distance)) / np.maximum(total, 1e-30))
-        return Groups(direction, velocity, variance, measured, total)
+        squares = np.bincount(
+            label, (seen.velocity - (np.bincount(label, seen.velocity) / members)[label]) ** 2
+        )
+        return Groups(
+            direction,
+            velocity,
+            variance,
+            measured,
+            total,
+            members,
+            np.sqrt(squares / np.maximum(members - 1, 1)),
+        )

@@ -9,9 +9,16 @@ from darkmap.io.catalog import read_catalog
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import read_arrays, write_document
 from darkmap.local.features.group_distances import DistanceEstimator
-from darkmap.local.settings import Targets
+from darkmap.local.settings import Targets, Variations
 from darkmap.local.survey.observed import LOG_PER_MAGNITUDE, ObservedGalaxies
-from darkmap.local.survey.selection_fit import fit_parent, fit_selection, luminosity_function, require_enough
+from darkmap.local.survey.selection_fit import (
+    fit_ceiling,
+    fit_colours,
+    fit_parent,
+    fit_selection,
+    luminosity_function,
+    require_enough,
+)
 from darkmap.local.survey.selection_function import DEPTH_PIXELS, Parent, Survey
 from darkmap.local.tuning import Tuning
 
@@ -23,7 +30,7 @@ def with_parent(observed: ObservedGalaxies, alone: Survey, targets: Targets, sid
     redshifts = observed.velocity[observed.complete(redshifts=True) & ~observed.measured]
     fastest = round(float(np.quantile(redshifts, 0.97)))  # members of groups straggle beyond a stated limit
     parent = Parent(deeper=[0.0] * len(DEPTH_PIXELS), measured=[], fastest=fastest)
-    complete = alone.model_copy(update={"midpoint": 30.0, "parent": parent})
+    complete = alone.model_copy(update={"midpoint": 30.0, "ceiling": 1.0, "parent": parent})
     grouped = DistanceEstimator(complete, targets, side, Tuning())(observed)
     error = np.median(grouped.error[grouped.group] / grouped.galaxies.distance) / LOG_PER_MAGNITUDE
     return fit_parent(grouped.galaxies, float(error), alone, limit=targets.magnitude, fastest=fastest)
@@ -39,6 +46,7 @@ def model_survey(
     side: float = 40.0,
     targets: Targets | None = None,
     redshifts: bool = False,
+    variations: Variations | None = None,
 ) -> None:
     """Write the survey model of a catalogue or, without one, that of Cosmicflows-3, with `redshifts` if asked."""
     box = read_arrays(galaxies)
@@ -54,6 +62,15 @@ def model_survey(
         survey = fit_selection(seen, luminosity, h=h, limit=targets.magnitude)
         if table.meta["redshifts"]:
             survey = with_parent(observed, survey, targets, side)
+        else:
+            survey = fit_ceiling(observed, survey, targets, side)
+        survey = fit_colours(seen, box["magnitude"], box["k_magnitude"], survey)
+    survey = survey.model_copy(update={"variations": variations})
     log.info("%s: half complete at B = %.2f, over a width of %.2f mag", name, survey.midpoint, survey.width)
+    log.info(
+        "B is %+.2f mag from the simulation's scale, and %.0f%% have K",
+        survey.zero_point,
+        100 * survey.k_share,
+    )
     labels = {"catalog": name, "simulation": box.provenance["simulation"]}
     write_document(output, {"survey": survey.plain()}, provenance | labels)

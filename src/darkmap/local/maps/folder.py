@@ -1,6 +1,11 @@
 """The files of one map, read together."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +24,24 @@ MAP_FILES = {
     "samples": "samples.h5",
     "prediction": "prediction.h5",
 }
+LEVEL_FILE = "density_{}.fits"
+
+
+@dataclass(frozen=True)
+class MapLevel:
+    """One of a map's nested cubes."""
+
+    side: float
+    density: np.ndarray
+    samples: np.ndarray | None
+    coverage: dict[str, Any] | None
+
+
+def map_files(folder: Path, levels: Iterable[str] = ()) -> list[str]:
+    """Return the names of a map's files, with those of these inner levels and of the levels now in the folder."""
+    with suppress(InputError):
+        levels = [*levels, *read_document(folder / MAP_FILES["summary"]).values.get("levels", ())]
+    return [*MAP_FILES.values(), *(Path(LEVEL_FILE.format(name)).name for name in dict.fromkeys(levels))]
 
 
 class MapFolder:
@@ -48,6 +71,11 @@ class MapFolder:
             "density": density.provenance == self.provenance,
             "flow": flow.provenance == self.provenance,
         }
+        inner = {}
+        for name in summary.values.get("levels", ()):
+            paths[name] = self.folder / LEVEL_FILE.format(name)
+            inner[name] = read_cubes(paths[name], ["DENSITY"])
+            belongs[name] = inner[name].provenance == self.provenance
         if self.samples:
             made, wanted = self.samples.provenance, self.provenance
             belongs["samples"] = (made["settings"], made["inputs"]) == (
@@ -61,3 +89,21 @@ class MapFolder:
             )
         if self.samples and summary.version == 1:
             self.density, self.flow = (sample_mean(self.samples[name]) for name in ("density", "flow"))
+        drawn = self.samples.values if self.samples else {}
+        self.levels = [MapLevel(self.side, self.density, drawn.get("density"), self.coverage)]
+        """From the largest cube to the finest."""
+        for name, cube in inner.items():
+            self.levels.append(
+                MapLevel(
+                    cube["side"],
+                    cube["DENSITY"],
+                    drawn.get(f"density_{name}"),
+                    summary["levels"][name]["coverage"],
+                )
+            )
+
+    @cached_property
+    def directory(self) -> dict[str, Any]:
+        """The catalogue's galaxies, which a map of format 1 does not list."""
+        path = self.folder / MAP_FILES["prediction"]
+        return read_arrays(path).values if path.exists() else {}

@@ -2,8 +2,11 @@
 
 import json
 import logging
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import tee
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +16,7 @@ from darkmap.io.catalog import read_catalog
 from darkmap.io.products import MAP_FORMAT
 from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import write_arrays, write_rows
+from darkmap.local.maps.directory import directory
 from darkmap.local.maps.realizations import Sums
 from darkmap.local.network.model import TrainedModel
 from darkmap.local.network.predictor import Prediction
@@ -36,7 +40,7 @@ class Inference:
         provenance: Provenance,
         redshifts: Path | None = None,
     ) -> None:
-        table = read_catalog(catalog, redshifts=redshifts)
+        self.table = table = read_catalog(catalog, redshifts=redshifts, named=True)
         self.model = TrainedModel(model)
         self.h = h or self.model.card.h
         self.targets, self.side = self.model.method.targets, self.model.method.cube.side
@@ -89,24 +93,44 @@ class Inference:
             "conserves_mass": self.model.method.network.architecture != "paper",
         }
         if found.grouped:
-            position = found.grouped.galaxies.position
+            position = found.grouped.with_depth(stream(0, "depths"))
             values["placed"] = position[np.abs(position).max(axis=1) < self.side / 2]
+        values |= directory(self.table, self.observed, found.grouped)
         if found.flow is not None:
             values["flow"] = found.flow
-        checks = {"mismatches": self.mismatches, "coverage": self.model.card.coverage}
+        checks: dict[str, Any] = {"mismatches": self.mismatches, "coverage": self.model.card.coverage}
+        checks["levels"] = {
+            name: {"side": level.settings.cube.side, "coverage": level.coverage}
+            for name, level in self.model.card.levels.items()
+        }
         write_arrays(output, values | {"checks": json.dumps(checks)}, self.provenance, version=MAP_FORMAT)
 
     def write_samples(self, output: Path, count: int, seed: int) -> None:
-        """Store posterior samples of the density and the flow. Each has its own seed."""
-        drawn = self.predictor.samples(
-            self.prediction, (stream(seed, "sample", index) for index in range(count))
+        """Store posterior samples of the density and the flow. Each has its own seed.
+
+        An inner level's are named `density_LEVEL`, and sample i of it lies within sample i of the enclosing level.
+        """
+
+        def streams(level: str) -> Iterator[np.random.Generator]:
+            return (stream(seed, f"{level}sample", index) for index in range(count))
+
+        drawn = {"": self.predictor.samples(self.prediction, streams(""))}
+        for name in self.model.card.levels:
+            assert self.prediction.grouped
+            drawn[outer], parents = tee(drawn[outer := [*drawn][-1]])
+            drawn[f"_{name}"] = self.model.level(name).within(parents, self.prediction.grouped, streams(name))
+        rows = (
+            {"flow": samples[0][1]}
+            | {f"density{suffix}": density for suffix, (density, _) in zip(drawn, samples)}
+            for samples in progress(zip(*drawn.values()), "samples", count)
         )
-        rows = ({"density": density, "flow": flow} for density, flow in progress(drawn, "samples", count))
         write_rows(output, rows, count, self.provenance)
 
     def write_realizations(self, output: Path, indices: range, sky: Sky, seed: int) -> None:
         """Store the sums over these realizations. Each has its own seed, and passes the cuts anew."""
-        candidates = self.observed[np.isfinite(self.observed.magnitude)]
+        candidates = self.observed[
+            np.isfinite(self.observed.magnitude) | self.model.card.tuning.distances.dwarfs
+        ]
         catalogs = (candidates.perturbed(stream(seed, "realization", index)) for index in indices)
         cubes = progress(self.predictor(catalogs), "realizations", len(indices))
         sums = Sums.combine(sky, self.side)

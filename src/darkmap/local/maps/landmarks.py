@@ -21,6 +21,15 @@ GROUPS = {
     "M31": (336.04, 12.21, 0.75),
 }
 
+# The PGC number of each group's brightest galaxy, by which it is found in a catalogue.
+BRIGHTEST = dict(
+    zip(
+        GROUPS,
+        (41220, 13418, 37617, 13505, 14765, 46957, 28630, 39600, 32256, 39764, 42407, 53932, 2557),
+        strict=True,
+    )
+)
+
 # Where figures write the names of extended structures: SGX, SGY and SGZ in Mpc/h.
 REGIONS = {"Local Void": (-2.5, -2.5, 10.0), "Local Sheet": (0.0, -5.0, 2.0)}
 

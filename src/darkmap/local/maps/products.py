@@ -20,6 +20,7 @@ from darkmap.local.maps.realizations import Sums, coarsen
 from darkmap.local.settings import Sky
 from darkmap.local.statistics.intervals import (
     NO_VELOCITY_INTERVALS,
+    has_velocities,
     headline_coverage,
     sample_log_mean,
     sample_mean,
@@ -45,10 +46,12 @@ def write_products(
     samples: Path | None = None,
     scores: Path | None = None,
     integrals: Path | None = None,
+    levels: Sequence[Path] = (),
 ) -> None:
     """Write a model's maps. Where there are samples, every expected value is their mean.
 
     The intervals carry the coverage in `scores` or, without it, that on the model's validation cubes.
+    `levels` has a file for each inner level's density.
     """
     found = read_arrays(prediction)
     provenance = found.provenance | provenance | {"prediction": lineage(found.provenance)}
@@ -67,15 +70,22 @@ def write_products(
     }
     maps = _column_layers(found["density"], side, sky)
     facts = _describe_map(found) | json.loads(found["checks"]) | {"samples": 0}
-    flows = _flow_layers(found)
+    velocities: dict[str, Layer] = {}
     if drawn and integrals:
-        if scores:
+        # The velocity samples of format 1 give no intervals, however they score.
+        if scores and has_velocities(facts["coverage"]):
             measured = read_document(scores)["scores"]
-            facts["coverage"] = headline_coverage(measured["posterior"], f"{measured['cubes']} test cubes")
+            tested = f"{measured['sampled']['samples']['cubes']} test cubes"
+            facts["coverage"] = headline_coverage(measured["posterior"], tested)
+            for name, results in measured["levels"].items():
+                facts["levels"][name]["coverage"] = headline_coverage(results, tested)
         coverage = facts["coverage"]
         provenance["samples"], facts["samples"] = drawn.provenance["settings"], len(drawn["density"])
-        cubes |= interval_layers(drawn["density"], "", coverage, "voxels")
-        cubes["SAMPLE"] = Layer(drawn["density"][0], "The first of the posterior samples in samples.h5.")
+        cubes |= _sample_layers(drawn["density"], coverage)
+        for index, axis in enumerate("XYZ" * has_velocities(coverage)):
+            velocities |= interval_layers(
+                drawn["flow"][..., index], f"V_SG{axis}_", coverage, "velocity_components", "km s-1"
+            )
         bounds, summed = sky_layers(drawn["density"], found, edges, sky.nside, coverage)
         maps |= bounds
         write_sky(integrals, summed, (edges[0], edges[-1]), provenance)
@@ -101,8 +111,22 @@ def write_products(
             _column_layers(network_density, side, sky)["COARSE_COLUMN"].values,
             "COARSE_COLUMN of the network's own mean, for comparisons with models that have no samples.",
         )
+    facts["levels"] = facts.get("levels", {}) if drawn else {}
+    for path, (name, level) in zip(levels, facts["levels"].items()):
+        assert drawn
+        inner = drawn[f"density_{name}"]
+        layers = {
+            "DENSITY": Layer(sample_mean(inner), cubes["DENSITY"].meaning),
+            "LOG_DENSITY": Layer(sample_log_mean(inner, found["floor"]), cubes["LOG_DENSITY"].meaning),
+        }
+        write_cubes(path, layers | _sample_layers(inner, level["coverage"]), level["side"], provenance)
     write_cubes(density, cubes, side, provenance)
-    write_cubes(flow, flows, side, provenance)
+    write_cubes(
+        flow,
+        _flow_layers(found, "" if velocities or not drawn else NO_VELOCITY_INTERVALS) | velocities,
+        side,
+        provenance,
+    )
     write_sky(columns, maps, edges, provenance)
     write_document(summary, facts, provenance, MAP_FORMAT)
 
@@ -124,12 +148,17 @@ def _column_layers(density: np.ndarray, side: float, sky: Sky) -> dict[str, Laye
     }
 
 
-def _flow_layers(found: Stored) -> dict[str, Layer]:
+def _sample_layers(samples: np.ndarray, coverage: dict[str, Any]) -> dict[str, Layer]:
+    first = Layer(samples[0], "The first of the posterior samples in samples.h5.")
+    return interval_layers(samples, "", coverage, "voxels") | {"SAMPLE": first}
+
+
+def _flow_layers(found: Stored, remark: str) -> dict[str, Layer]:
     voxel = found["side"] / len(found["density"])
     potential = isolated_potential(found["density"], voxel, found["omega_m"])
     boundary = "Boundaries are isolated: space outside the cube has the mean density."
     if "flow" in found.values:
-        relative, origin = found["flow"], f"tides included. {NO_VELOCITY_INTERVALS}"
+        relative, origin = found["flow"], f"tides included. {remark}"
     else:
         relative = relative_flow(found["density"], found["side"], found["omega_m"])
         origin = "from the linear flow."

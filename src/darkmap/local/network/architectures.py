@@ -8,8 +8,8 @@ from darkmap.fields.logarithms import exp10
 from darkmap.learn.backend import keras
 from darkmap.learn.convolution import Convolution
 from darkmap.local.features.channels import Channels
-from darkmap.local.network.compact import build_compact_network
-from darkmap.local.network.noise import noise_shapes
+from darkmap.local.network.compact import SHORTCUT, build_trunk
+from darkmap.local.network.flow_matching import with_sampler
 from darkmap.local.network.paper import build_paper_network
 from darkmap.local.settings import Method
 
@@ -22,10 +22,11 @@ def build_network(channels: Channels) -> keras.Model:
             cells, len(channels.names["galaxies"]), width=network.width, depth=network.depth
         )
         return keras.Model({"galaxies": bare.input}, {"mean": bare.output}, name=bare.name)
-    noise = noise_shapes(cells, channels.tuning.noise) if network.posterior else {}
-    return build_compact_network(
-        channels.shapes, noise, width=network.width, depth=network.depth, limit=network.log_scale
+    context = network.sampler.width * network.posterior
+    trunk = build_trunk(
+        channels.shapes, width=network.width, depth=network.depth, limit=network.log_scale, context=context
     )
+    return with_sampler(trunk, network.sampler, channels.method.cube.floor) if network.posterior else trunk
 
 
 def trunk_of(network: keras.Model) -> keras.Model:
@@ -43,7 +44,7 @@ def list_layers(network: keras.Model) -> list[dict[str, Any]]:
     _, cells, _, _, channels = network.input["galaxies"].shape
     entries = [entry("input", cells, channels)]
     for layer in network.layers:
-        if isinstance(layer, Convolution) and layer.size > 1:
+        if isinstance(layer, Convolution) and layer.size > 1 and layer.name != SHORTCUT:
             side = layer.output.shape[1]
             change = "down, " if layer.stride > 1 else "up, " if side > entries[-1]["side"] else ""
             entries.append(entry(f"{change}conv {layer.size}\N{SUPERSCRIPT THREE}", side, layer.filters))

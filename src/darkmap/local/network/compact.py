@@ -1,4 +1,4 @@
-"""The default network: a residual U-Net that does no convolution at full resolution, and a generator of samples."""
+"""The default network: a residual U-Net that does no convolution at full resolution."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 
 from darkmap.fields.cubes import voxel_positions
-from darkmap.fields.logarithms import LN10
 from darkmap.learn.backend import keras, ops
 from darkmap.learn.convolution import Convolution
-from darkmap.learn.tensors import Tensor, filter_axes, fold, unfold
+from darkmap.learn.tensors import Tensor, filter_axes, unfold
 
 Shapes = Mapping[str, tuple[int, ...]]
 
+SHORTCUT = "shortcut"  # the layer that shows the sampler each galaxy's voxel
 TYPICAL = (-0.7, -0.2)  # where the mean of log10(density), and log10 of the mean density, start
-DRAWS = 2  # samples in a training step: the fewest from which a fair score can be had
-DENSEST_FIELD = 1000.0  # denser places are haloes, whose mass is in proportion to their galaxies
+SPREAD, COARSE_SPREAD = (-0.9, 0), (-1.2, -1.2, -1.6, 0)  # where those outputs start
 
 
 @keras.saving.register_keras_serializable("darkmap")
@@ -52,7 +51,7 @@ class Unfold(keras.layers.Layer):
         return unfold(cube)
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return (shape[0], *(2 * shape[1],) * 3, shape[-1] // 8)
+        return (shape[0], *(shape[1] and 2 * shape[1],) * 3, shape[-1] // 8)
 
 
 @keras.saving.register_keras_serializable("darkmap")
@@ -62,53 +61,17 @@ class Blur(keras.layers.Layer):
     def call(self, cube: Tensor) -> Tensor:
         cells, channels = cube.shape[1], cube.shape[-1]
         cube = ops.transpose(ops.reshape(cube, (-1, cells**3, channels)), (0, 2, 1))
-        return filter_axes(ops.reshape(cube, (-1, channels, cells, cells, cells)), _binomial(cells))
+        return filter_axes(ops.reshape(cube, (-1, channels, cells, cells, cells)), binomial(cells))
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return (shape[0], shape[-1], *shape[1:-1])
 
 
-@keras.saving.register_keras_serializable("darkmap")
-class Compressed(keras.layers.Layer):
-    """Fold a density into eight channels of a logarithm."""
-
-    def call(self, density: Tensor) -> Tensor:
-        return fold(ops.log(1 + density / 4)[..., None])
-
-    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return (shape[0], *(shape[1] // 2,) * 3, 8)
-
-
-@keras.saving.register_keras_serializable("darkmap")
-class Compose(keras.layers.Layer):
-    """Return a sample's density: a smooth lognormal field with grain, plus the drawn haloes times their gains."""
-
-    def call(self, inputs: list[Tensor]) -> Tensor:
-        mean_log, shift, local, haloes, grain = inputs
-        cells = grain.shape[1]
-        local = ops.transpose(local, (0, 4, 1, 2, 3))
-        # The gradient of a split is many times faster than that of an index.
-        roughness, gains = ops.split(local, [1], axis=1)
-        refine = _binomial(cells) @ np.eye(cells // 2).repeat(2, 0)
-        roughness = filter_axes(1.5 * ops.sigmoid(ops.squeeze(roughness, 1) - 1), refine)
-        gains = filter_axes(ops.exp(2 * ops.tanh(gains / 2 - 0.5)), refine)
-        # Cloud-in-cell assignment correlates the shot noise of neighbouring voxels.
-        grain = filter_axes(grain, np.eye(cells) + 0.2 * (np.eye(cells, k=1) + np.eye(cells, k=-1)))
-        field = ops.exp(LN10 * (mean_log + ops.squeeze(shift, 1)) + roughness * grain)
-        return field / (1 + field / DENSEST_FIELD) + ops.sum(gains * haloes, axis=1)
-
-    def compute_output_shape(self, shapes: list[tuple[int, ...]]) -> tuple[int, ...]:
-        return shapes[0]
-
-
-def _binomial(cells: int) -> np.ndarray:
+def binomial(cells: int) -> np.ndarray:
+    """Return the matrix of the filter (1, 2, 1) / 4."""
     weights = 2 * np.eye(cells) + np.eye(cells, k=1) + np.eye(cells, k=-1)
     weights[[0, -1], [1, -2]] = 2
     return weights / 4
-
-
-def _inputs(shapes: Shapes) -> dict[str, Any]:
-    return {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
 
 
 def _residual(cube: Any) -> Any:
@@ -122,13 +85,20 @@ def _refined(cube: Any, outputs: int, limit: float) -> Any:
     return Blur(dtype="float32")(Unfold()(cube))
 
 
-def _trunk(shapes: Shapes, noise: Shapes, width: int, depth: int, limit: float) -> keras.Model:
-    inputs = _inputs(shapes)
+def build_trunk(shapes: Shapes, *, width: int, depth: int, limit: float, context: int = 0) -> keras.Model:
+    """Return the network of the means. Its output `mean` has the shape (batch, 2, n, n, n).
+
+    With so many channels of `context` for a sampler, it also gives the mean `flow`, and what `Moments` needs. `spread`
+    is the density's log error and a shift of its centre. `coarse_spread` is the flow's log error along and across the
+    sight line, and then the same two as for the density, for the smoothed density.
+    """
+    inputs = {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
     cube, skips = inputs["galaxies"], []
     for level in range(depth):
         cube = Convolution(width * min(2**level, 4), 2, 2, gain=1.5)(cube)
-        if not level and "smooth" in inputs:
-            cube += Convolution(width, 1)(inputs["smooth"])
+        for name in ("smooth", "parent"):
+            if not level and name in inputs:
+                cube += Convolution(width, 1)(inputs[name])
         cube = SightLines()(cube) if level < 2 else cube
         cube = _residual(cube) if level else cube
         skips.append(cube)
@@ -136,59 +106,12 @@ def _trunk(shapes: Shapes, noise: Shapes, width: int, depth: int, limit: float) 
         cube = _residual(skip + Unfold()(Convolution(8 * skip.shape[-1], 1, gain=1.0)(ops.relu(cube))))
     features = ops.relu(cube)
     outputs = {"mean": _refined(features, 2, limit) + np.array(TYPICAL, np.float32).reshape(2, 1, 1, 1)}
-    if noise:
-        correction = Convolution(3, 1, gain=0.01, dtype="float32")(cube)
-        outputs["flow"] = inputs["smooth"][..., :3] + correction
-        outputs["context"] = Convolution(width, 1)(features)
-        outputs["gates"] = 1 + Convolution(noise["fields"][-1], 1, gain=0.1)(features)
+    if context:
+        correction, errors = ops.split(Convolution(7, 1, gain=0.01, dtype="float32")(cube), [3], axis=-1)
+        outputs["flow"] = inputs["parent" if "parent" in inputs else "smooth"][..., :3] + correction
+        outputs["spread"] = _refined(features, 2, 2.5) + np.array(SPREAD, np.float32).reshape(2, 1, 1, 1)
+        outputs["coarse_spread"] = 3 * ops.tanh(errors / 3) + np.array(COARSE_SPREAD, np.float32)
+        outputs["context"] = Convolution(context, 1)(features) + Convolution(
+            context, 2, 2, gain=0.3, name=SHORTCUT
+        )(inputs["galaxies"])
     return keras.Model(inputs, outputs, name="trunk")
-
-
-def _generator(shapes: Shapes, width: int, limit: float) -> keras.Model:
-    inputs = _inputs(shapes)
-    noise = ops.concatenate(
-        [inputs["fields"] * inputs["gates"], Compressed()(ops.sum(inputs["haloes"], axis=1))], axis=-1
-    )
-    cube = inputs["context"] + Convolution(width, 1, gain=0.5)(noise)
-    cube += Unfold()(Convolution(8 * width, 1, gain=0.5)(_residual(Convolution(width, 2, 2)(ops.relu(cube)))))
-    cube = _residual(cube)
-    motion, local = ops.split(
-        Convolution(4 + shapes["haloes"][0], 1, gain=0.05, dtype="float32")(cube), [3], axis=-1
-    )
-    parts = [
-        ops.stop_gradient(inputs["mean"][:, 0]),
-        _refined(cube, 1, limit / 2),
-        local,
-        inputs["haloes"],
-        inputs["grain"],
-    ]
-    outputs = {"density": Compose(dtype="float32")(parts), "flow": ops.stop_gradient(inputs["flow"]) + motion}
-    return keras.Model(inputs, outputs, name="generator")
-
-
-def build_compact_network(
-    shapes: Shapes, noise: Shapes, *, width: int, depth: int, limit: float
-) -> keras.Model:
-    """Return the network as it is trained. Its output `mean` has the shape (batch, 2, n, n, n).
-
-    Given the shapes of `noise`, its layer `trunk` runs once for a catalogue and its layer `generator` once for each
-    sample. `flow` is then the mean velocity, and `samples` and `flow_samples` hold `DRAWS` samples.
-    """
-    trunk = _trunk(shapes, noise, width, depth, limit)
-    if not noise:
-        return trunk
-    generator = _generator(
-        {name: cube.shape[1:] for name, cube in trunk.output.items()} | dict(noise), width, limit
-    )
-    inputs, draws = _inputs(shapes), _inputs({name: (DRAWS, *shape) for name, shape in noise.items()})
-    found = trunk(inputs)
-    samples = [
-        generator(found | {name: cube[:, draw] for name, cube in draws.items()}) for draw in range(DRAWS)
-    ]
-    outputs = {
-        "mean": found["mean"],
-        "flow": found["flow"],
-        "samples": ops.stack([sample["density"] for sample in samples], axis=1),
-        "flow_samples": ops.stack([sample["flow"] for sample in samples], axis=1),
-    }
-    return keras.Model(inputs | draws, outputs, name="compact")

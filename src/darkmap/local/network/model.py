@@ -14,8 +14,13 @@ class TrainedModel:
     def __init__(self, folder: Path) -> None:
         self.card, self.provenance = read_card(folder)
         self.method, self.survey = self.card.settings, self.card.survey
-        self.network = load_network(folder, self.card.checksum)
+        self.folder, self.network = folder, load_network(folder, self.card.checksum)
 
     def predictor(self, side: float | None = None) -> Predictor:
         """Return the network with its channels, for cubes whose true side may differ a little from the set one."""
-        return Predictor(self.network, Channels(self.card, side), self.card.sampling)
+        return Predictor(self.network, Channels(self.card, side), self.card.lognormal)
+
+    def level(self, name: str, side: float | None = None) -> Predictor:
+        """Return the same for an inner level."""
+        level = self.card.levels[name]
+        return Predictor(load_network(self.folder, level.checksum, f"{name}.keras"), Channels(level, side))

@@ -2,22 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain, islice
+from itertools import batched, repeat
 
 import numpy as np
 
 from darkmap.learn.backend import keras, ops
 from darkmap.learn.devices import gpus, on_tensorflow_cpu
 from darkmap.learn.learner import stacked
-from darkmap.local.features.channels import Channels
+from darkmap.local.features.channels import Channels, Encoded
 from darkmap.local.features.group_distances import GroupedGalaxies
 from darkmap.local.network.architectures import decode, trunk_of
-from darkmap.local.network.inflation import Inflation
-from darkmap.local.network.noise import draw_noise
+from darkmap.local.network.format_1.card import Lognormal
+from darkmap.local.network.format_1.generator import lognormal_samples
+from darkmap.local.network.solver import Solver, white_noise
 from darkmap.local.survey.observed import ObservedGalaxies
-from darkmap.local.tuning import Sampling
-from darkmap.threads import prefetched
+from darkmap.threads import prefetched, thread_count
+
+Sample = tuple[np.ndarray, np.ndarray]  # a density and a flow
 
 
 @dataclass(frozen=True)
@@ -29,67 +30,95 @@ class Prediction:
     flow: np.ndarray | None
     """In km/s relative to the observer, in voxels of twice the size, with the component last."""
     outputs: dict[str, np.ndarray]
-    grouped: GroupedGalaxies | None
+    encoded: Encoded
+
+    @property
+    def grouped(self) -> GroupedGalaxies | None:
+        """The galaxies as the network saw them."""
+        return self.encoded.grouped
 
 
 class Predictor:
     """A network with the channels that it reads."""
 
-    def __init__(self, network: keras.Model, channels: Channels, sampling: Sampling) -> None:
-        self.network = network
-        self.sampling = sampling
-        self.voxel = channels.side / channels.method.cube.cells
-        self.channels, self.method, self.trunk = channels, channels.method, trunk_of(network)
-        self.generator = network.get_layer("generator") if self.method.network.posterior else None
-        for part in (self.trunk, self.generator or self.trunk):
-            part.jit_compile = not on_tensorflow_cpu()
+    def __init__(self, network: keras.Model, channels: Channels, lognormal: Lognormal | None = None) -> None:
+        self.network, self.channels, self.method, self.lognormal = (
+            network,
+            channels,
+            channels.method,
+            lognormal,
+        )
+        self.trunk = self.sampler = trunk_of(network)
+        if lognormal:
+            self.sampler = network.get_layer("generator")
+        elif self.method.network.posterior:
+            self.sampler = Solver(network, self.method.network.sampler.passes, self.method.cube.floor)
+        self.trunk.jit_compile = self.sampler.jit_compile = not on_tensorflow_cpu()
+        # On a CPU, larger batches only fall out of the cache.
+        self.batch = max(2 ** (21 if gpus() else 18) // self.method.cube.cells**3, 1)
 
     def __call__(self, catalogs: Iterable[ObservedGalaxies]) -> Iterator[Prediction]:
         """Yield the prediction for each catalogue, in order."""
-        # On a CPU, larger batches only fall out of the cache.
-        size = max(2 ** (23 if gpus() else 18) // self.method.cube.cells**3, 1)
-        source = iter(catalogs)
 
-        def encode(
-            group: Sequence[ObservedGalaxies],
-        ) -> tuple[dict[str, np.ndarray], list[GroupedGalaxies | None]]:
+        def encode(group: Sequence[ObservedGalaxies]) -> tuple[dict[str, np.ndarray], list[Encoded]]:
             encoded = [self.channels(seen) for seen in group]
-            # A fixed shape spares a second compilation, and keeps each result independent of its batch.
-            padded = [encoded[min(index, len(group) - 1)].arrays for index in range(size)]
-            return stacked(padded), [one.grouped for one in encoded]
+            return self._padded([one.arrays for one in encoded]), encoded
 
-        for inputs, groupings in prefetched(encode, iter(lambda: list(islice(source, size)), [])):
+        for inputs, encoded in prefetched(encode, batched(catalogs, self.batch), workers=self._workers):
             batch = self.trunk.predict_on_batch(inputs)
-            for index, grouped in enumerate(groupings):
+            for index, one in enumerate(encoded):
                 outputs = {name: values[index] for name, values in batch.items()}
                 flow = self._speeds(outputs["flow"]) if "flow" in outputs else None
-                yield Prediction(*decode(self.method, outputs["mean"]), flow, outputs, grouped)
+                yield Prediction(*decode(self.method, outputs["mean"]), flow, outputs, one)
 
-    def samples(
-        self, prediction: Prediction, generators: Iterable[np.random.Generator]
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield a sample of the density and the flow for each random generator."""
-        drawn = self.uncorrected(prediction, generators)
-        densities, flows = zip(*islice(drawn, self.sampling.reference_samples))
-        correction = Inflation(np.stack(densities), prediction.density, self.voxel, self.sampling)
-        return chain(zip(correction.first, flows), ((correction(density), flow) for density, flow in drawn))
-
-    def uncorrected(
-        self, prediction: Prediction, generators: Iterable[np.random.Generator]
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the generator's own samples."""
-        grouped = prediction.grouped
-        assert self.generator and grouped
-        shared = {name: ops.convert_to_tensor(values[None]) for name, values in prediction.outputs.items()}
-        cells, side = self.method.cube.cells, self.channels.side
-        draw = partial(
-            draw_noise, grouped, cells, side, self.channels.tuning.noise, spread=self.sampling.noise_gain
+    def samples(self, prediction: Prediction, streams: Iterable[np.random.Generator]) -> Iterator[Sample]:
+        """Yield a sample for each random stream."""
+        assert prediction.grouped
+        if not self.lognormal:
+            return self._solved(prediction.encoded, streams, repeat(None))
+        drawn = lognormal_samples(
+            self.sampler,
+            prediction.outputs,
+            prediction.grouped,
+            prediction.density,
+            self.channels.side,
+            self.lognormal,
+            streams,
         )
-        for noise in prefetched(draw, generators):
-            drawn = self.generator.predict_on_batch(
-                shared | {name: values[None] for name, values in noise.items()}
-            )
-            yield drawn["density"][0], self._speeds(drawn["flow"][0])
+        return ((density, self._speeds(flow)) for density, flow in drawn)
+
+    def within(
+        self, parents: Iterable[Sample], grouped: GroupedGalaxies, streams: Iterable[np.random.Generator]
+    ) -> Iterator[Sample]:
+        """For an inner level, yield a sample within each of the enclosing level's."""
+        return self._solved(self.channels.of_groups(grouped), streams, parents)
+
+    def _solved(
+        self, encoded: Encoded, streams: Iterable[np.random.Generator], parents: Iterable[Sample | None]
+    ) -> Iterator[Sample]:
+        shared = {name: ops.convert_to_tensor(values[None]) for name, values in encoded.arrays.items()}
+
+        def own_inputs(
+            group: Sequence[tuple[dict[str, np.ndarray], Sample | None]],
+        ) -> tuple[dict[str, np.ndarray], int]:
+            inputs = [
+                noise | ({"parent": self.channels.of_parent(*parent)} if parent else {})
+                for noise, parent in group
+            ]
+            return self._padded(inputs), len(group)
+
+        noises = (white_noise(self.method.cube.cells, rng) for rng in streams)
+        for inputs, count in prefetched(own_inputs, batched(zip(noises, parents), self.batch)):
+            densities, flows = self.sampler.predict_on_batch(shared | inputs)
+            yield from zip(densities[:count], self._speeds(flows))
+
+    @property
+    def _workers(self) -> int:
+        return thread_count() if gpus() else 1
+
+    def _padded(self, inputs: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+        """A fixed shape spares a second compilation, and keeps each result independent of its batch."""
+        return stacked([inputs[min(index, len(inputs) - 1)] for index in range(self.batch)])
 
     def _speeds(self, output: np.ndarray) -> np.ndarray:
         return output * np.float32(self.method.inputs.velocity_unit)

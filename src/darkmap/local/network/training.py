@@ -1,6 +1,7 @@
 """Training a model on mocks that are drawn on the fly."""
 
 import shutil
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -18,7 +19,7 @@ from darkmap.local.features.channels import Encoding
 from darkmap.local.network.architectures import build_network
 from darkmap.local.network.batches import Batches
 from darkmap.local.network.losses import losses_of
-from darkmap.local.settings import Method
+from darkmap.local.settings import Cube, Method
 from darkmap.local.survey.selection_function import read_survey
 
 TRAINING_RECORD = "training.json"
@@ -34,12 +35,15 @@ def train_network(
     seed: int,
     provenance: Provenance,
     survey: Path | None = None,
+    more: Sequence[Path] = (),
+    enclosing: Sequence[Cube] = (),
 ) -> None:
-    """Train, or resume, and write a folder of the checkpoints and the history."""
+    """Train, or resume, and write a folder of the checkpoints and the history. An inner level has `enclosing` cubes."""
     observing, catalog = read_survey(survey)
-    encoding = Encoding.default(method, observing)
-    learning, checking = (Batches(files, encoding, seed) for files in (train, validation))
-    provenance = provenance | {"catalog": catalog, "simulation": learning.mocks.simulation}
+    encoding = Encoding.default(method, observing, enclosing)
+    learning, checking = Batches(train, encoding, seed, more), Batches(validation, encoding, seed)
+    others = f" and {len(learning.boxes) - 1} more" if more else ""
+    provenance = provenance | {"catalog": catalog, "simulation": learning.mocks.simulation + others}
 
     checkpoints = Checkpoints.beside(output, provenance)
     history = _fit(learning, checking, checkpoints)
@@ -53,7 +57,12 @@ def train_network(
             checkpoints.restore(name, network.weights)
             network.save(draft / f"{name}.keras")
             checksums[name] = checksum(draft / f"{name}.keras")
-        record = {"encoding": encoding.plain(), "history": history, "checksums": checksums}
+        record = {
+            "encoding": encoding.plain(),
+            "history": history,
+            "checksums": checksums,
+            "observers": len(learning.observers),
+        }
         write_document(draft / TRAINING_RECORD, record, provenance)
     shutil.rmtree(checkpoints.folder)
 

@@ -9,7 +9,7 @@ from darkmap.fields.cubes import smooth, sphere_weights, voxel_positions, voxel_
 from darkmap.io.products import read_cubes
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
-from darkmap.local.maps.landmarks import group_positions
+from darkmap.local.maps.landmarks import GROUPS
 from darkmap.local.query import Map
 
 RADII = (1.0, 2.0)  # Mpc/h
@@ -21,16 +21,19 @@ def weigh_groups(
 ) -> None:
     """Write the mass in spheres about each group that the cube holds. `maps` are the files of one map."""
     found, rows = Map(maps[0].parent), []
-    cells, places = len(found.density), _peaks(found) if truth else group_positions(found.h)
+    cells, places = (
+        len(found.density),
+        _peaks(found) if truth else {name: found.group(name) for name in GROUPS},
+    )
     for radius in (radius for radius in RADII if radius >= found.side / cells / 2):
         inside = {name: at for name, at in places.items() if np.abs(at).max() + radius <= found.side / 2}
         centres = np.array(list(inside.values()))
-        table = found.mass(centres, radius)
+        table = found.mass(centres, radius) if truth else found.group_mass(list(inside), radius)
         table.insert(0, "group", list(inside))
         if truth:
             spheres = sphere_weights(cells, found.side, centres, radius)
-            true, ours = (spheres @ cube.ravel() for cube in (read_cubes(truth)["DENSITY"], found.density))
-            table["true_mass"] = table["mass"] * true / ours
+            mean = spheres @ read_cubes(truth)["DENSITY"].ravel()
+            table["true_mass"] = mean * found.mean_mass(radius)
         rows += table.to_dict("records")
     write_document(output, {"groups": rows, "coverage": found.coverage}, found.provenance | provenance)
 

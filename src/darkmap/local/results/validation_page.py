@@ -7,7 +7,7 @@ from typing import Any
 from darkmap.io.atomic import atomic
 from darkmap.io.store import read_document
 from darkmap.local.results.masses_table import HEADER, mass_cells
-from darkmap.local.statistics.intervals import KINDS, LEVELS
+from darkmap.local.statistics.intervals import KINDS, LEVELS, SUBSETS
 from darkmap.report.credit import credit
 from darkmap.report.tables import escape_markdown, markdown_table
 
@@ -16,6 +16,12 @@ ACCURACY = {
     "rms_voxel": ("rms per voxel", 3),
     "mse_log_smoothed": ("MSE at 2 Mpc/h", 4),
     "k_half": ("k at r = 0.5", 2),
+    "flow_rms_residual": ("Error of the flow, km/s", 0),
+}
+SHAPES = {
+    "filament_share": ("Share of dense voxels on filaments", 3),
+    "voids": ("Voids in a cube", 0),
+    "infall_correlation": ("Correlation of unexpected density and infall", 2),
 }
 
 
@@ -71,13 +77,17 @@ def _accuracy(tests: Mapping[str, Scores], same: list[str], training: Scores) ->
     rows, best = [], {}
     for name, scores in tests.items():
         seconds = f"{training[name]['seconds']:.0f}" if name in training else ""
-        variants = {f"{name}, the network's own mean": scores.get("network_mean"), name: scores}
-        for title, variant in (variants | {f"{name}, rescaled": scores.get("rescaled")}).items():
+        variants = {name: scores, f"{name}, rescaled": scores.get("rescaled")}
+        for title, variant in variants.items():
             if variant:
                 rows.append(
                     [title + ", on its own cubes" * (name not in same), seconds, *_accuracy_cells(variant)]
                 )
                 best[name] = title, variant
+        for source, variant in scores.get("sampled", {}).items():
+            rows.append(
+                [f"{name}, mean of the {source} on {variant['cubes']} cubes", "", *_accuracy_cells(variant)]
+            )
     yield "## Accuracy"
     yield (
         "The errors are those of the log density, and of the log of the density smoothed by 2 Mpc/h. "
@@ -98,15 +108,36 @@ def _posterior(tests: Mapping[str, Scores]) -> Iterator[str]:
         return " / ".join(_number(scores, f"coverage_{level}_{kind}", 1, index) for level in LEVELS)
 
     ours, zones = tests["fiducial"]["posterior"], list(enumerate(tests["fiducial"]["zones"]))
-    rows = [[zone, *(covered(ours, kind, index) for kind in KINDS)] for index, zone in zones]
-    rows += [
-        [f"all, for {name}", *(covered(scores["posterior"], kind, 0) for kind in KINDS)]
+    levels = tests["fiducial"].get("levels", {})
+    others = {
+        name: scores["posterior"]
         for name, scores in tests.items()
         if name != "fiducial" and "posterior" in scores
+    }
+    others |= {f"the level {name}": scores for name, scores in levels.items()}
+    rows = [[zone, *(covered(ours, kind, index) for kind in KINDS)] for index, zone in zones]
+    rows += [
+        [f"all, for {name}", *(covered(scores, kind, 0) for kind in KINDS)] for name, scores in others.items()
     ]
     yield "## Intervals"
     yield "The share of true values in the 68% / 95% intervals, in per cent. Zones of density go by the map."
     yield markdown_table(["Zone", *KINDS.values()], rows)
+    every = {"fiducial": ours} | others
+    rows = [
+        [subject, *(covered(scores, kind, 0) for scores in every.values())]
+        for kind, subject in SUBSETS.items()
+    ]
+    rows += [
+        [
+            f"{title}: truth / samples",
+            *(
+                " / ".join(_number(scores, name, digits, index) for index in (0, 1))
+                for scores in every.values()
+            ),
+        ]
+        for name, (title, digits) in SHAPES.items()
+    ]
+    yield markdown_table(["", *every], rows)
     yield (
         f"The decay integral has {covered(ours, 'decay_pixels', 0)}, and the annihilation integral "
         f"{covered(ours, 'annihilation_pixels', 0)}."
@@ -131,15 +162,12 @@ def _nulls(nulls: Mapping[str, Scores]) -> Iterator[str]:
             name,
             *_accuracy_cells(scores),
             _number(scores, "flow_correlation", 2),
-            _number(scores, "flow_rms_residual", 0),
         ]
         for name, scores in nulls.items()
     ]
     yield "## Null tests"
     yield f"On the first {nulls['unchanged']['cubes']} test cubes."
-    yield markdown_table(
-        ["Data", *(title for title, _ in ACCURACY.values()), "r of the flow", "Its error, km/s"], rows
-    )
+    yield markdown_table(["Data", *(title for title, _ in ACCURACY.values()), "r of the flow"], rows)
 
 
 def _cross_validation(trial: Scores) -> Iterator[str]:

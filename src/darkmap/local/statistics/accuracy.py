@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from darkmap.fields.cubes import smooth, voxel_positions
+from darkmap.fields.cubes import smooth, voxel_positions, voxel_radii
 from darkmap.fields.logarithms import exp10, log10
 from darkmap.fields.spectra import SphereSpectra
 from darkmap.learn.jackknife import Jackknife, Sums
@@ -27,6 +27,7 @@ class Accuracy:
         self.zones = Zones(position[self.sphere], side, scope.targets.latitude)
         self.spectra = SphereSpectra(scope.cube.cells, side)
         self.jackknife = Jackknife()
+        self.flow_sphere = voxel_radii(scope.cube.cells // 2, side) < side / 2
 
     def log(self, density: np.ndarray) -> np.ndarray:
         """Return log10 of a density, raised to the floor."""
@@ -49,6 +50,11 @@ class Accuracy:
             power=[self.spectra.power(*pair) for pair in ((ours, ours), (ours, theirs), (theirs, theirs))],
         )
 
+    def add_flow(self, region: int, true: np.ndarray, predicted: np.ndarray) -> None:
+        """Score the same cube's flow, which has voxels of twice the size."""
+        pair = np.stack([flow[self.flow_sphere].ravel() for flow in (predicted, true)], dtype=float)
+        self.jackknife.add(region, flow=pair @ pair.T / pair.shape[1])
+
     def results(self) -> dict[str, Any]:
         """Return the errors of each of `FIELDS`, and r(k) and the transfer function of log10(density)."""
         cubes = round(sum(float(sums["cubes"]) for sums in self.jackknife.sums.values()))
@@ -64,7 +70,14 @@ class Accuracy:
         bias, *squares = sums["zones"][1:] / sums["zones"][0]
         ours, cross, true = sums["power"]
         correlation = cross / np.sqrt(ours * true)
-        return {
+        flow = {}
+        if "flow" in sums:
+            (predicted, shared), (_, actual) = sums["flow"] / sums["cubes"]
+            flow = {
+                "flow_correlation": shared / np.sqrt(predicted * actual),
+                "flow_rms_residual": np.sqrt(predicted - 2 * shared + actual),
+            }
+        return flow | {
             "bias": bias[0],
             **{f"rms_{name}": np.sqrt(square[0]) for name, square in zip(FIELDS, squares)},
             "mse_log_smoothed": squares[-1][0],

@@ -6,10 +6,23 @@ from typing import Any
 import numpy as np
 
 LEVELS = (68, 95)  # per cent
-KINDS = {"voxels": "Voxels", "spheres": "2 Mpc/h spheres", "sky_pixels": "Sky pixels"}
+KINDS = {
+    "voxels": "Voxels",
+    "spheres": "2 Mpc/h spheres",
+    "sky_pixels": "Sky pixels",
+    "radial_velocities": "Radial velocities",
+}
+# Where intervals are hardest to get right. Each subset is chosen by the map, never by the truth.
+SUBSETS = {
+    "densest_spheres": "spheres whose expected density exceeds 10",
+    "groups": "groups whose median mass within 1 Mpc/h exceeds 1e13 Msun/h",
+    "narrowest_velocities": "radial velocities in the fifth with the narrowest intervals",
+    "velocity_components": "velocities along the supergalactic axes",
+    "corner_velocities": "radial velocities in the corners of the cube",
+}
 NO_VELOCITY_INTERVALS = (
-    "Velocities have no intervals, because the model's velocity samples vary along one axis only "
-    "and would understate the error across it."
+    "Velocities have no intervals, because the velocity samples of a model of darkmap 0.1 vary along one axis only "
+    "and would understate the error across it. Train the model again for intervals."
 )
 
 
@@ -49,16 +62,25 @@ def headline_coverage(results: Mapping[str, Any], cubes: str) -> dict[str, Any]:
     for level in LEVELS:
         by_zone = np.array(results[f"coverage_{level}_spheres"], float)
         found[f"{level}_dense_spheres"] = by_zone[np.isfinite(by_zone)][-1]
-    return {"measured_on": cubes} | {name: round(float(value), 1) for name, value in found.items()}
+    return {"measured_on": cubes} | {
+        name: round(float(value), 1)
+        for name, value in found.items()
+        if value is not None and np.isfinite(value)
+    }
 
 
 def without_velocities(coverage: Mapping[str, Any] | None) -> dict[str, Any] | None:
     """Return a coverage of format 1 without that of the velocities, which averaged away their fault."""
     return (
-        {key: value for key, value in coverage.items() if not key.endswith("velocities")}
+        {key: value for key, value in coverage.items() if key.partition("_")[2] != "velocities"}
         if coverage
         else None
     )
+
+
+def has_velocities(coverage: Mapping[str, Any] | None) -> bool:
+    """Return whether a model's velocity samples give intervals. Those of format 1 do not."""
+    return "68_radial_velocities" in (coverage or ())
 
 
 def describe_coverage(coverage: Mapping[str, Any] | None, *kinds: str) -> str:
@@ -69,6 +91,7 @@ def describe_coverage(coverage: Mapping[str, Any] | None, *kinds: str) -> str:
         " and ".join(f"{coverage[f'{level}_{kind}']:.1f}%" for level in LEVELS)
         + f" of {kind.replace('_', ' ')}"
         for kind in kinds
+        if f"68_{kind}" in coverage
     )
     return f"On {coverage['measured_on']}, the 68% and 95% intervals held the truth in {'; '.join(parts)}."
 

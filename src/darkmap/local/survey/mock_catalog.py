@@ -31,11 +31,12 @@ def write_mock_catalog(
         "e_dm": np.where(seen.measured, seen.error, np.nan),
     }
     columns |= {"pgc": np.full(len(seen), np.nan), "b_mag": seen.magnitude + dm}
+    columns["k_mag"] = columns["b_mag"] - seen.colour
     parent = "a KT2017-like parent" if observing.parent else None
     name = f"CF3-like mock{f' with {parent}' if parent else ''} from {mocks.simulation}"
     provenance = provenance | {"catalog": name, "simulation": mocks.simulation}
     meta: dict[str, Any] = {"name": name, "corrections": [], "redshifts": parent, "mock": True}
-    table = Table({key: columns[key].round(4) for key in UNITS}, meta=meta)
+    table = Table({key: columns[key].round(4) for key in (*UNITS, "k_mag")}, meta=meta)
     write_catalog(catalog, table, provenance)
     write_cubes(
         truth, {"DENSITY": Layer(density, "True density over the cosmic mean.")}, mocks.side, provenance

@@ -1,6 +1,7 @@
 """What a simulated observer would measure, and the dark matter that is really there."""
 
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -16,26 +17,34 @@ from darkmap.fields.cubes import (
 )
 from darkmap.fields.gravity import HUBBLE
 from darkmap.io.store import read_arrays
-from darkmap.local.survey.observed import ObservedGalaxies
+from darkmap.local.survey.observed import ObservedGalaxies, credible_colours, modulus
 from darkmap.local.survey.selection_function import Survey
+from darkmap.local.survey.variations import traits, varied
 from darkmap.seeds import stream
 
 # Distance errors bring galaxies into the cube from outside it. A factor of 2 is 1.5 mag.
 SCATTER_REACH = 2.0
 NEAREST = 1e-3  # Mpc/h
+DWARFS, DWARF_REACH = -14.0, 12.0  # M_B and Mpc/h; further ones have no measured distances
+WITHOUT_K = 0.1  # the share of mocks that lack K, so that a model can read a catalogue without it
 
 
 class Mocks:
     """The observers of one split. With no `survey`, they see every galaxy at its true distance."""
 
     def __init__(self, files: Sequence[Path], survey: Survey | None, *, drop_flagged: bool) -> None:
-        """`files` are the box's galaxies, its grid and the split's subcubes."""
-        self.galaxies, self.grid, self.subcubes = map(read_arrays, files)
+        """`files` are the box's galaxies, its grid, the split's subcubes, and the grids of any finer levels."""
+        self.galaxies, self.grid, self.subcubes, *self._finer = map(read_arrays, files)
         self.survey, self.drop_flagged = survey, drop_flagged
-        self.cells = int(self.subcubes["cells"])
-        self.side = float(self.cells * self.grid["voxel"])
+        self.parent: Mocks | None = None
+        self._origins = self.subcubes["corner"] * self.grid["voxel"]
+        self._cut_cubes(int(self.subcubes["cells"]))
         self.simulation = self.grid.provenance["simulation"]
-        self._flow_voxels = voxel_positions(self.cells // 2, self.side).reshape(-1, 3)
+        reach, dwarf = self.side / 2 * (SCATTER_REACH if survey else 1), self.galaxies["magnitude"] > DWARFS
+        self._populations = [
+            (np.flatnonzero(rows), self.galaxies["position"][rows], limit)
+            for rows, limit in ((~dwarf, reach), (dwarf, min(reach, DWARF_REACH)))
+        ]
         brightest = self.galaxies["position"][np.argsort(self.galaxies["magnitude"])[:100]]
         density = self.grid["density"]
         if np.median(density[tuple((brightest / self.grid["voxel"]).astype(int).T % len(density))]) < 1:
@@ -43,6 +52,20 @@ class Mocks:
                 f"The brightest galaxies of {self.simulation} lie in underdense places of its snapshot, so "
                 "they belong to another box. Check the settings snapshot and groups."
             )
+
+        self._traits = traits(self.galaxies, self.grid)
+
+    def refined(self, cells: int) -> Mocks:
+        """Return the same observers and catalogues, with the truth of the next finer level."""
+        level = copy(self)
+        level.parent, (level.grid, *level._finer) = self, self._finer
+        level._cut_cubes(cells)
+        return level
+
+    def _cut_cubes(self, cells: int) -> None:
+        self.cells, self.side = cells, float(cells * self.grid["voxel"])
+        self._corners = np.rint(self._origins / self.grid["voxel"]).astype(int)
+        self._flow_voxels = voxel_positions(cells // 2, self.side).reshape(-1, 3)
 
     def __len__(self) -> int:
         return len(self.subcubes["row"])
@@ -62,14 +85,14 @@ class Mocks:
 
     def truth(self, index: int, symmetry: Symmetry | None = None) -> np.ndarray:
         """Return the density around an observer, by default as its held-out cube has it."""
-        cube = periodic_cube(self.grid["density"], self.subcubes["corner"][index], self.cells)
+        cube = periodic_cube(self.grid["density"], self._corners[index], self.cells)
         return (symmetry or self.symmetry(index)).of_cube(cube)
 
     def true_flow(self, index: int, symmetry: Symmetry | None = None) -> np.ndarray:
         """Return the velocity relative to the observer, in voxels of twice the size, with the component last."""
         symmetry, box, half = symmetry or self.symmetry(index), self.grid["box"], self.cells // 2
         offsets = symmetry.inverse().of_vectors(self._flow_voxels)
-        points = offsets + (self.subcubes["corner"][index] * self.grid["voxel"] - box / 2)
+        points = offsets + (self._origins[index] - box / 2)
         velocity = gather(self.grid["velocity"], box, points, True)
         velocity -= self.galaxies["velocity"][self.subcubes["row"][index]]
         return symmetry.of_vectors(velocity).reshape(half, half, half, 3)
@@ -85,9 +108,11 @@ class Mocks:
         The observer stands at the nearest voxel corner and moves with its galaxy, which it does not list.
         """
         galaxies, own, survey = self.galaxies, self.subcubes["row"][index], self.survey
-        origin = self.subcubes["corner"][index] * self.grid["voxel"]
-        reach = self.side / 2 * (SCATTER_REACH if survey else 1)
-        rows, offsets = periodic_neighbours(galaxies["position"], origin, galaxies["box"], reach)
+        box, reach, parts = galaxies["box"], self._populations[0][2], []
+        for members, positions, limit in self._populations:
+            near, offsets = periodic_neighbours(positions, self._origins[index], box, limit)
+            parts.append((members[near], offsets))
+        rows, offsets = map(np.concatenate, zip(*parts))
         distance = np.maximum(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)), NEAREST)
         listed = (rows != own) & (galaxies["genuine"][rows] | (not self.drop_flagged))
         if survey and survey.parent:
@@ -97,19 +122,53 @@ class Mocks:
         kept = np.flatnonzero(listed)
         rows, distance = rows[kept], distance[kept]
         direction = symmetry.of_vectors(offsets.take(kept, axis=0)) / distance[:, None]
+        magnitude, variations = galaxies["magnitude"][rows], survey.variations if survey else None
         if survey:
-            chance = survey.selection_probability(galaxies["magnitude"][rows], distance, direction)
-            kept = np.flatnonzero(rng.random(len(rows), np.float32) < chance)
-            rows, distance, direction = rows[kept], distance[kept], direction[kept]
-        distance, direction = distance.astype(float), direction.astype(float)
-        motion = symmetry.of_vectors(galaxies["velocity"][rows] - galaxies["velocity"][own])
+            magnitude = (
+                varied(magnitude, self._traits.take(rows, axis=0), variations, rng) + survey.zero_point
+            )
+            kept = np.flatnonzero(
+                rng.random(len(rows), np.float32)
+                < survey.selection_probability(magnitude, distance, direction)
+            )
+            rows, distance, direction, magnitude = (
+                rows[kept],
+                distance[kept],
+                direction[kept],
+                magnitude[kept],
+            )
+        distance, direction, velocity = (
+            distance.astype(float),
+            direction.astype(float),
+            galaxies["velocity"][rows],
+        )
+        if variations and "velocity" in self.grid.values:
+            orbiting = ~galaxies["central"][rows]
+            flow = gather(self.grid["velocity"], box, galaxies["position"][rows[orbiting]] - box / 2, True)
+            velocity[orbiting] += rng.normal(0, variations.velocity_bias) * (velocity[orbiting] - flow)
+        motion = symmetry.of_vectors(velocity - galaxies["velocity"][own])
         return ObservedGalaxies(
             direction,
             distance,
             np.zeros(len(rows)),
             HUBBLE * distance + np.einsum("ij,ij->i", motion, direction),
-            galaxies["magnitude"][rows],
+            magnitude,
             galaxies["stellar_mass"][rows],
+            self._colours(rows, magnitude, distance, rng),
+            rows,
+        )
+
+    def _colours(
+        self, rows: np.ndarray, magnitude: np.ndarray, distance: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        survey = self.survey
+        if not survey or not survey.k_share or (survey.variations and rng.random() < WITHOUT_K):
+            return np.full(len(rows), np.nan)
+        k_magnitude = varied(self.galaxies["k_magnitude"][rows], self._traits[rows], survey.variations, rng)
+        k_magnitude += survey.zero_point - survey.colour_offset
+        k_magnitude[rng.random(len(rows)) > survey.k_share] = np.nan
+        return credible_colours(
+            *(absolute + modulus(distance, survey.h) for absolute in (magnitude, k_magnitude))
         )
 
     def symmetry(self, index: int) -> Symmetry:

@@ -1,6 +1,6 @@
 """Galaxies as an observer measures them. Mocks and real catalogues both take this form."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,8 @@ from darkmap.fields.gravity import HUBBLE
 from darkmap.local.settings import Targets
 from darkmap.local.tuning import CatalogTuning
 
-SOLAR_B = 5.44  # absolute magnitude, Vega
+SOLAR_B, SOLAR_K = 5.44, 3.27  # absolute magnitudes, Vega
+FAINTEST_K, COLOURS = 11.75, (1.0, 5.5)
 LOG_PER_MAGNITUDE = np.log(10) / 5  # the relative error of a distance, for each magnitude of its modulus
 
 
@@ -29,6 +30,12 @@ def credible_errors(stated: np.ndarray, least: float) -> np.ndarray:
         return stated
     typical = np.median(stated[stated > 0])
     return np.where(stated == 0, typical, np.maximum(stated, min(least, typical / 2)))
+
+
+def credible_colours(b_mag: np.ndarray, k_mag: np.ndarray) -> np.ndarray:
+    """Return B - K, or NaN where K is too faint for 2MASS or no galaxy has such a colour."""
+    colour = b_mag - k_mag
+    return np.where((k_mag < FAINTEST_K) & (colour > COLOURS[0]) & (colour < COLOURS[1]), colour, np.nan)
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,15 @@ class ObservedGalaxies:
     """M_B at the measured distance."""
     stellar_mass: np.ndarray
     """Msun/h at the measured distance."""
+    colour: np.ndarray = field(default_factory=lambda: np.array(np.nan))
+    """B - K, as `credible_colours` leaves it."""
+    row: np.ndarray = field(default_factory=lambda: np.array(-1))
+    """In the catalogue or, for a mock, among the galaxies of the box."""
+
+    def __post_init__(self) -> None:
+        for name in ("colour", "row"):
+            if not getattr(self, name).ndim:
+                object.__setattr__(self, name, np.full(len(self), getattr(self, name)))
 
     @classmethod
     def from_catalog(cls, catalog: Any, h: float, tuning: CatalogTuning = CatalogTuning()) -> Self:
@@ -62,8 +78,12 @@ class ObservedGalaxies:
         e_dm = np.where(lacking, np.inf, credible_errors(e_dm, tuning.least_error))
         magnitude = b_mag - dm
         mass = h * tuning.mass_to_light * 10 ** (0.4 * (SOLAR_B - magnitude))
+        colour = credible_colours(
+            b_mag, np.asarray(catalog["k_mag"]) if "k_mag" in catalog.colnames else np.nan * b_mag
+        )
+        direction = to_supergalactic(unit_vectors(glon, glat))
         return cls(
-            to_supergalactic(unit_vectors(glon, glat)), h * 10 ** (dm / 5 - 5), e_dm, v_gsr, magnitude, mass
+            direction, h * 10 ** (dm / 5 - 5), e_dm, v_gsr, magnitude, mass, colour, np.arange(len(dm))
         )
 
     def __len__(self) -> int:

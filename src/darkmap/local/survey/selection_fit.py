@@ -1,13 +1,14 @@
-"""Fitting the selection function and the distance errors, without using how many galaxies lie at each distance.
+"""Fitting the selection function and the distance errors, so that a local overdensity is not taken for selection.
 
 `features.survey_model` runs these fits on a catalogue.
 """
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit
 
 from darkmap.errors import InputError
+from darkmap.local.settings import Targets
 from darkmap.local.survey.observed import ObservedGalaxies, modulus
 from darkmap.local.survey.selection_function import (
     DEPTH_PIXELS,
@@ -15,6 +16,7 @@ from darkmap.local.survey.selection_function import (
     ERROR_QUANTILES,
     MAGNITUDE_STEP,
     MAGNITUDES,
+    Completeness,
     Parent,
     Survey,
     measurement_terms,
@@ -26,6 +28,10 @@ FEWEST_GALAXIES = 50
 # Homogeneous Malmquist bias: in a uniform universe, more galaxies scatter in from beyond than from
 # nearer, which shifts their magnitudes by this times sigma^2.
 MALMQUIST_BIAS = 0.6 * np.log(10)
+FEWEST_COLOURS = 30
+CEILING_SHELL, LOWEST_CEILING = (0.25, 0.7), 0.1  # the radii are in sides of the cube
+ZERO_POINT_PRIOR = 0.3  # mag
+LUMINOUS, SURELY_IN_2MASS = -19.0, 13.5  # M_B and B
 DEPTHS = np.arange(-4, 4.01, 0.1)  # mag, that a direction may add to the midpoint
 DEPTH_SMOOTHING, DEPTH_PRIOR = 8.0, 1.0  # degrees and mag, as standard deviations
 
@@ -42,10 +48,74 @@ def fit_selection(seen: ObservedGalaxies, luminosity: list[float], *, h: float, 
     The likelihood is that of each galaxy's apparent magnitude given its distance, phi(m - mu) S(m) over
     its integral. The density at that distance cancels, so a local overdensity is not taken for selection.
     """
-    cost_of = _MagnitudeLikelihood(seen, float(np.sqrt(np.mean(seen.error**2))), luminosity, h, limit)
-    midpoint, width = cost_of.best()
+    error = float(np.sqrt(np.mean(seen.error**2)))
+    zero_point = _zero_point(seen, error, luminosity, h, limit)
+    luminosity = shifted(luminosity, zero_point)
+    midpoint, width = _MagnitudeLikelihood(seen, error, luminosity, h, limit).best()
     return Survey(
-        h=h, midpoint=midpoint, width=width, errors=_error_quantiles(seen), luminosity_function=luminosity
+        h=h,
+        midpoint=midpoint,
+        width=width,
+        errors=_error_quantiles(seen),
+        luminosity_function=luminosity,
+        zero_point=zero_point,
+    )
+
+
+def fit_ceiling(observed: ObservedGalaxies, survey: Survey, targets: Targets, side: float) -> Survey:
+    """Add the listed share of the brightest galaxies, which the magnitudes alone cannot tell from the density.
+
+    A shell around the cube is taken to have the cosmic mean density or, if it has more galaxies, to be complete.
+    """
+    edges = np.linspace(*CEILING_SHELL, 31) * side
+    seen = observed.selected(targets, 2 * edges[-1])
+    completeness = Completeness(survey, targets.magnitude)((edges[1:] + edges[:-1]) / 2, seen.direction[:1])
+    volumes = 4 / 3 * np.pi * np.diff(edges**3) * (1 - np.sin(np.radians(targets.latitude)))
+    expected = share_brighter(targets.magnitude) @ survey.luminosity_function * (completeness @ volumes)
+    found = np.sum((seen.distance > edges[0]) & (seen.distance < edges[-1]))
+    return survey.model_copy(
+        update={"ceiling": round(float(np.clip(found / expected, LOWEST_CEILING, 1)), 2)}
+    )
+
+
+def shifted(luminosity: list[float], magnitudes: float) -> list[float]:
+    """Return the luminosity function of galaxies that are fainter by so much."""
+    return np.interp(MAGNITUDES - magnitudes, MAGNITUDES, luminosity, left=0).tolist()
+
+
+def _zero_point(
+    seen: ObservedGalaxies,
+    error: float,
+    luminosity: list[float],
+    h: float,
+    limit: float,
+    deeper: np.ndarray | float = 0.0,
+) -> float:
+    """Return the shift of the luminosity function that fits best. Its knee tells that shift from the selection."""
+
+    def cost(shift: float) -> float:
+        cost_of = _MagnitudeLikelihood(seen, error, shifted(luminosity, shift), h, limit)
+        midpoint, width = cost_of.best(deeper)
+        return float(cost_of(midpoint + deeper, width).sum() + (shift / ZERO_POINT_PRIOR) ** 2 / 2)
+
+    return round(float(minimize_scalar(cost, bounds=(-1, 1), options={"xatol": 0.02}).x), 2)
+
+
+def fit_colours(
+    seen: ObservedGalaxies, magnitude: np.ndarray, k_magnitude: np.ndarray, survey: Survey
+) -> Survey:
+    """Add the share of K magnitudes and their scale, from the luminous galaxies of a catalogue and of a box."""
+    luminous = seen[
+        (seen.magnitude < LUMINOUS) & (seen.magnitude + modulus(seen.distance, survey.h) < SURELY_IN_2MASS)
+    ]
+    colours = luminous.colour[np.isfinite(luminous.colour)]
+    if len(colours) < FEWEST_COLOURS:
+        return survey
+    offset = np.median(colours) - np.median(
+        (magnitude - k_magnitude)[magnitude + survey.zero_point < LUMINOUS]
+    )
+    return survey.model_copy(
+        update={"k_share": round(len(colours) / len(luminous), 2), "colour_offset": round(float(offset), 2)}
     )
 
 
@@ -66,6 +136,10 @@ def fit_parent(
         deeper = DEPTHS[costs.argmin(axis=1)]
         midpoint, width = cost_of.best(deeper[pixel])
 
+    shift = _zero_point(seen, error, alone.luminosity_function, alone.h, limit, deeper[pixel])
+    luminosity = shifted(alone.luminosity_function, shift)
+    midpoint, width = _MagnitudeLikelihood(seen, error, luminosity, alone.h, limit).best(deeper[pixel])
+
     terms = measurement_terms(cost_of.apparent, seen.distance)
 
     def cost(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
@@ -75,7 +149,16 @@ def fit_parent(
 
     measured = minimize(cost, np.zeros(terms.shape[1]), jac=True).x.round(3)
     parent = Parent(deeper=deeper.round(2).tolist(), measured=measured.tolist(), fastest=fastest)
-    return alone.model_copy(update={"midpoint": midpoint, "width": width, "parent": parent})
+    return alone.model_copy(
+        update={
+            "midpoint": midpoint,
+            "width": width,
+            "parent": parent,
+            "ceiling": 1.0,
+            "luminosity_function": luminosity,
+            "zero_point": round(alone.zero_point + shift, 2),
+        }
+    )
 
 
 class _MagnitudeLikelihood:
@@ -89,13 +172,17 @@ class _MagnitudeLikelihood:
         self.luminosity = blur @ luminosity * share_brighter(limit)
         self.moduli = modulus(seen.distance, h)
         self.apparent = seen.magnitude + self.moduli
+        # The small floor keeps a wrong magnitude from deciding the zero point.
+        self.rarity = -np.log(
+            np.interp(seen.magnitude, MAGNITUDES, blur @ luminosity) + 1e-5 * self.luminosity.max()
+        )
 
     def __call__(self, midpoint: np.ndarray | float, width: float) -> np.ndarray:
         limits = midpoint - self.moduli
         nodes = np.linspace(limits.min(), limits.max(), 200)
         total = selection_function(MAGNITUDES, nodes[:, None], width) @ self.luminosity
         chance = selection_function(self.apparent, midpoint, width)
-        return np.interp(limits, nodes, np.log(total + 1e-300)) - np.log(chance + 1e-12)
+        return np.interp(limits, nodes, np.log(total + 1e-300)) - np.log(chance + 1e-12) + self.rarity
 
     def best(self, deeper: np.ndarray | float = 0.0) -> list[float]:
         """Return the midpoint and the width."""

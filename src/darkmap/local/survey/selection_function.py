@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from darkmap.fields.frames import angles, to_galactic
 from darkmap.io.store import read_document
+from darkmap.local.settings import Variations
 from darkmap.local.survey.observed import ObservedGalaxies, modulus
 from darkmap.settings import Settings
 
@@ -27,7 +28,9 @@ CF3_ERRORS = [
     [0.24, 0.28, 0.28, 0.3, 0.3, 0.3, 0.3, 0.4, 0.45, 0.54],
     [0.24, 0.28, 0.3, 0.3, 0.3, 0.3, 0.4, 0.4, 0.5, 0.54],
 ]
-KT2017_DEPTHS = (1.01, 0.18, -0.31, -0.84, -0.81, -0.59, 0.49, 1.32, 1.67)  # mag
+# Errors of the modulus that part Cepheids and the red giant branch, surface brightness fluctuations, and Tully-Fisher.
+INDICATOR_EDGES = (0.21, 0.29)
+KT2017_DEPTHS = (0.91, 0.1, -0.34, -0.77, -0.79, -0.53, 0.45, 1.19, 1.52)  # mag
 DEPTH_NSIDE = 8
 # The centres of the pixels, each of which has its own depth, on supergalactic axes.
 DEPTH_PIXELS = np.stack(healpy.pix2vec(DEPTH_NSIDE, np.arange(12 * DEPTH_NSIDE**2)), axis=1)
@@ -69,6 +72,15 @@ class Survey(Settings):
     """Simulated galaxies for each (Mpc/h)^3, in bins centred on `MAGNITUDES`."""
     parent: Parent | None = None
     """Without one, every listed galaxy has a distance."""
+    ceiling: float = 1.0
+    """The listed share of the brightest galaxies."""
+    zero_point: float = 0.0
+    """What the catalogue's B magnitudes have over the simulation's. `luminosity_function` includes it."""
+    k_share: float = 0.0
+    """Of the galaxies that are bright enough in K, those that have a K magnitude."""
+    colour_offset: float = 0.0
+    """What the catalogue's B - K has over the simulation's."""
+    variations: Variations | None = None
 
     @classmethod
     def like_cf3(cls, luminosity_function: list[float], *, redshifts: bool = False) -> Self:
@@ -77,15 +89,20 @@ class Survey(Settings):
         Their depth on the sky is averaged in bands of Galactic latitude.
         """
         alone = cls(
-            h=0.75, midpoint=13.1, width=0.707, errors=CF3_ERRORS, luminosity_function=luminosity_function
+            h=0.75,
+            midpoint=13.675,
+            width=0.578,
+            errors=CF3_ERRORS,
+            luminosity_function=luminosity_function,
+            k_share=1,
         )
         if not redshifts:
-            return alone
+            return alone.model_copy(update={"ceiling": 0.82})
         deeper = np.interp(angles(to_galactic(DEPTH_PIXELS))[1], np.arange(-80, 81, 20), KT2017_DEPTHS).round(
             2
         )
-        parent = Parent(deeper=deeper.tolist(), measured=[-1.178, -1.1, -0.78, 4.208, 0.521], fastest=3479)
-        return alone.model_copy(update={"midpoint": 15.896, "width": 0.822, "parent": parent})
+        parent = Parent(deeper=deeper.tolist(), measured=[-1.171, -1.099, -0.778, 3.784, 0.423], fastest=3479)
+        return alone.model_copy(update={"midpoint": 16.15, "width": 0.686, "parent": parent})
 
     def deeper(self, direction: np.ndarray) -> np.ndarray | float:
         """Return how many magnitudes deeper than `midpoint` the list is in these directions."""
@@ -98,7 +115,7 @@ class Survey(Settings):
     ) -> np.ndarray:
         """Return the chance that a galaxy of this M_B, at this distance in Mpc/h, is listed."""
         apparent = magnitude + modulus(distance, self.h)
-        return selection_function(apparent, self.midpoint + self.deeper(direction), self.width)
+        return self.ceiling * selection_function(apparent, self.midpoint + self.deeper(direction), self.width)
 
     def draw_errors(self, distance: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Draw the error of each galaxy's modulus."""
@@ -108,6 +125,11 @@ class Survey(Settings):
     def measure(self, exact: ObservedGalaxies, rng: np.random.Generator) -> ObservedGalaxies:
         """Give listed galaxies their distance errors, and take the distance from those that would lack one."""
         seen = replace(exact, error=self.draw_errors(exact.distance, rng)).perturbed(rng)
+        if varied := self.variations:
+            offsets = rng.normal(0, varied.zero_point) + rng.normal(
+                0, varied.indicators, len(INDICATOR_EDGES) + 1
+            )
+            seen = seen.moved(seen.distance * 10 ** (offsets[np.digitize(seen.error, INDICATOR_EDGES)] / 5))
         if not self.parent:
             return seen
         terms = measurement_terms(exact.magnitude + modulus(exact.distance, self.h), exact.distance)
@@ -124,7 +146,7 @@ class Completeness:
         if survey:
             weights = share_brighter(limit) * survey.luminosity_function * 10 ** (-0.4 * light * MAGNITUDES)
             chances = selection_function(MAGNITUDES + self.moduli[:, None], survey.midpoint, survey.width)
-            self.shares = np.maximum(chances @ weights / weights.sum(), least)
+            self.shares = np.maximum(survey.ceiling * chances @ weights / weights.sum(), least)
 
     def __call__(self, distance: np.ndarray, direction: np.ndarray) -> np.ndarray:
         """Return the share at these distances, in Mpc/h."""

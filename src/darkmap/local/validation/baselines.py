@@ -1,15 +1,17 @@
-"""The baselines that a network must beat: regressions on the smoothed galaxy field, linear or logarithmic."""
+"""The baselines that a network must beat: the Wiener filter, and two regressions on the smoothed galaxy field."""
 
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from scipy.ndimage import zoom
 
-from darkmap.fields.cubes import convergence, scatter, smooth, voxel_positions
+from darkmap.fields.cubes import convergence, gather, scatter, smooth, voxel_positions
 from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
 from darkmap.io.provenance import Provenance
-from darkmap.io.store import write_document
+from darkmap.io.store import read_arrays, write_document
 from darkmap.local.features.group_distances import DistanceEstimator
 from darkmap.local.settings import Scope
 from darkmap.local.statistics.accuracy import FIELDS, Accuracy
@@ -17,12 +19,14 @@ from darkmap.local.survey.mocks import Mocks
 from darkmap.local.survey.observed import ObservedGalaxies
 from darkmap.local.survey.selection_function import Survey, read_survey
 from darkmap.local.tuning import Tuning
+from darkmap.local.validation.wiener import NODES, WienerFilter
 from darkmap.progress import progress
+from darkmap.threads import prefetched, thread_count
 
 SCALES = (0.4, 0.8, 1.5, 2.5, 4.0, 8.0)  # Mpc/h
 PRIOR_COUNTS = (0.1, 1.0)  # galaxies added to each smoothing volume before the logarithm
 SHELLS = 10  # out to the face of the cube
-FITTED_CUBES = 96
+FITTED_CUBES, FILTERED_CUBES = 96, 24  # the regression on the Wiener filter has few terms
 NOISE = 300.0  # km/s, against which a measured velocity's error is weighed
 
 
@@ -113,27 +117,67 @@ def score_baselines(
     test: list[Path],
     linear_regression: Path,
     smoothed_counts: Path,
+    wiener_filter: Path,
+    linear_power: Path,
     scope: Scope,
     provenance: Provenance,
     survey: Path | None = None,
 ) -> None:
-    """Fit on training cubes, separately to each field that is scored, and score on test cubes."""
+    """Fit on training cubes, separately to each field that is scored, and score on test cubes.
+
+    The Wiener filter's density is linear and can be negative, so a regression turns it into each field too.
+    """
     observing, catalog = read_survey(survey)
     learning, testing = (
         Mocks(files, observing, drop_flagged=scope.targets.drop_flagged) for files in (train, test)
     )
-    outputs = {"linear_regression": linear_regression, "smoothed_counts": smoothed_counts}
-    tracers = Tracers(scope, observing, testing.side)
+    outputs = {
+        "linear_regression": linear_regression,
+        "smoothed_counts": smoothed_counts,
+        "wiener_filter": wiener_filter,
+    }
+    tracers, magnitude = Tracers(scope, observing, testing.side), learning.galaxies["magnitude"]
+    density = (
+        np.sum(magnitude + (observing.zero_point if observing else 0) < scope.targets.magnitude)
+        / learning.galaxies["box"] ** 3
+    )
+    wiener = WienerFilter(read_arrays(linear_power), tracers.estimator, density)
     fits = {name: Regression(tracers.zones) for name in outputs}
     scores = {name: Accuracy(scope, testing.side) for name in outputs}
-    for index in range(min(len(learning), FITTED_CUBES)):
-        true = scores["linear_regression"].fields(learning.truth(index))
-        for name, features in tracers(learning.fixed(index)).items():
-            fits[name].learn(features, true)
-    for index in progress(range(len(testing)), "test cubes", len(testing)):
-        true = scores["linear_regression"].fields(testing.truth(index))
-        for name, features in tracers(testing.fixed(index)).items():
-            scores[name].add(testing.region(index), true, fits[name].predict(features).reshape(true.shape))
+
+    def reduced(mocks: Mocks, index: int, filtered: bool) -> tuple[np.ndarray, dict[str, np.ndarray], Any]:
+        features, flow = tracers(seen := mocks.fixed(index)), None
+        if filtered:
+            contrast, coarse = wiener(tracers.estimator(seen))
+            contrast = zoom(contrast, testing.cells / NODES, order=3, mode="nearest", grid_mode=True).ravel()
+            features["wiener_filter"] = np.stack(
+                [
+                    np.ones_like(contrast),
+                    contrast,
+                    *(np.log(np.maximum(1 + contrast, floor)) for floor in (0.1, 0.5)),
+                ]
+            )
+            flow = gather(
+                coarse,
+                testing.side,
+                (nodes := voxel_positions(testing.cells // 2, testing.side)).reshape(-1, 3),
+            ).reshape(nodes.shape)
+        return scores["wiener_filter"].fields(mocks.truth(index)), features, flow
+
+    cubes = range(min(len(learning), FITTED_CUBES))
+    for true, features, _ in prefetched(
+        lambda index: reduced(learning, index, index < FILTERED_CUBES), cubes, workers=thread_count()
+    ):
+        for name, rows in features.items():
+            fits[name].learn(rows, true)
+    tested = prefetched(
+        lambda index: reduced(testing, index, True), range(len(testing)), workers=thread_count()
+    )
+    for index, (true, features, flow) in enumerate(progress(tested, "test cubes", len(testing))):
+        for name, rows in features.items():
+            scores[name].add(testing.region(index), true, fits[name].predict(rows).reshape(true.shape))
+        if "velocity" in testing.grid.values:
+            scores["wiener_filter"].add_flow(testing.region(index), testing.true_flow(index), flow)
     labels = {"catalog": catalog, "simulation": learning.simulation, "test": testing.simulation}
     for name, output in outputs.items():
         write_document(output, {"scores": scores[name].results()}, provenance | labels)

@@ -1,19 +1,19 @@
 """A trained model's scores on test cubes."""
 
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from darkmap.fields.cubes import PLANES, scatter, slab
+from darkmap.fields.cubes import PLANES, gather, scatter, slab, voxel_positions
 from darkmap.io.provenance import Provenance, lineage
-from darkmap.io.store import write_arrays, write_document
-from darkmap.local.network.calibration import add_samples
+from darkmap.io.store import read_arrays, write_arrays, write_document
 from darkmap.local.network.model import TrainedModel
+from darkmap.local.network.sample_scores import OUTER, SampleScores
 from darkmap.local.settings import Targets
 from darkmap.local.statistics.accuracy import Accuracy
 from darkmap.local.statistics.paper_scores import PaperScores
-from darkmap.local.statistics.posterior_scores import PosteriorScores
 from darkmap.local.statistics.rescaling import Rescaling
 from darkmap.local.survey.mocks import Mocks
 from darkmap.local.survey.selection_function import read_survey
@@ -30,28 +30,45 @@ def score_model(
     output: Path,
     example: Path,
     drop_flagged: bool,
+    sampled_cubes: int,
     provenance: Provenance,
     survey: Path | None = None,
 ) -> None:
-    """Score on mocks that follow `survey` or, without one, on complete and exact catalogues."""
+    """Score on mocks that follow `survey` or, without one, on complete and exact catalogues.
+
+    The samples are scored on the first cubes, and so are the inner levels whose grids follow the other `test` files.
+    """
     trained = TrainedModel(model)
     observing, catalog = read_survey(survey)
     mocks = Mocks(test, observing, drop_flagged=drop_flagged)
     method, predictor = trained.method, trained.predictor(mocks.side)
-    accuracy, rescaled, unsampled = (Accuracy(method, mocks.side) for _ in range(3))
-    scorer = PaperScores(accuracy)
-    calibration = PosteriorScores(method, mocks.side) if method.network.posterior else None
+    accuracy, rescaled, of_samples, of_network = (Accuracy(method, mocks.side) for _ in range(4))
+    scorer, sampled, fitted = PaperScores(accuracy), None, []
+    if method.network.posterior:
+        grids = zip(trained.card.levels.items(), map(read_arrays, test[3:]))
+        levels = {
+            name: trained.level(name, grid["voxel"] * level.settings.cube.cells)
+            for (name, level), grid in grids
+        }
+        sampled = SampleScores(predictor, mocks, levels)
     rescaling = None
     if method.network.architecture == "paper":
         rescaling = _fit_rescaling(trained, Mocks(validation, observing, drop_flagged=drop_flagged))
     predictions = predictor(map(mocks.fixed, range(len(mocks))))
-    for index, found in enumerate(progress(predictions, "test cubes", len(mocks))):
+    cubes = chain(
+        sampled.scored(islice(predictions, sampled_cubes)) if sampled else (), zip(predictions, repeat(None))
+    )
+    for index, (found, drawn) in enumerate(progress(cubes, "test cubes", len(mocks))):
         region, truth = mocks.region(index), mocks.truth(index)
-        true = accuracy.fields(truth)
-        if calibration:  # a map's expected values are then the means of its samples
-            unsampled.add(region, true, accuracy.fields(found.density, found.log_density))
-            found = add_samples(calibration, predictor, mocks, index, found)
-        predicted = accuracy.fields(found.density, found.log_density)
+        true, predicted = accuracy.fields(truth), accuracy.fields(found.density, found.log_density)
+        if drawn is not None:
+            of_samples.add(region, true, drawn)
+            of_network.add(region, true, predicted)
+        if found.flow is not None and found.grouped:
+            nodes = voxel_positions(len(found.flow), mocks.side)
+            process = gather(found.grouped.flow, mocks.side, nodes.reshape(-1, 3)).reshape(nodes.shape)
+            accuracy.add_flow(region, flow := mocks.true_flow(index), found.flow)
+            fitted.append(np.mean((process - flow)[accuracy.flow_sphere] ** 2))
         accuracy.add(region, true, predicted)
         scorer.add(region, truth, found.log_density, found.density)
         if rescaling:
@@ -62,8 +79,11 @@ def score_model(
     results["scores"] |= accuracy.results() | {"observer_separation": mocks.subcubes["separation"]}
     if rescaling:
         results["scores"]["rescaled"] = rescaled.results() | {"fits": rescaling.fits}
-    if calibration:
-        results["scores"] |= {"posterior": calibration.results(), "network_mean": unsampled.results()}
+    if sampled:
+        posteriors = {name: scores.results() for name, scores in sampled.scores.items()}
+        results["scores"] |= {"posterior": posteriors.pop(OUTER), "levels": posteriors}
+        results["scores"] |= {"sampled": {"samples": of_samples.results(), "network": of_network.results()}}
+        results["scores"]["fitted_flow_rms_residual"] = np.sqrt(np.mean(fitted))
     labels = {"catalog": catalog, "simulation": trained.provenance["simulation"], "test": mocks.simulation}
     labels["training"] = lineage(trained.provenance)
     write_document(output, results, provenance | labels)

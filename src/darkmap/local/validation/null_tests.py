@@ -3,15 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from darkmap.fields.cubes import voxel_radii
 from darkmap.fields.gravity import HUBBLE
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
-from darkmap.learn.jackknife import Jackknife, Sums
 from darkmap.local.network.model import TrainedModel
 from darkmap.local.statistics.accuracy import Accuracy
 from darkmap.local.survey.mocks import Mocks
@@ -46,7 +43,6 @@ def score_nulls(*, model: Path, test: list[Path], output: Path, provenance: Prov
     trained = TrainedModel(model)
     mocks = Mocks(test, trained.survey, drop_flagged=trained.method.targets.drop_flagged)
     predictor, cubes = trained.predictor(mocks.side), range(min(len(mocks), CUBES))
-    sphere = voxel_radii(mocks.cells // 2, mocks.side) < mocks.side / 2
 
     def observed(index: int, change: Change) -> ObservedGalaxies:
         rng = mocks.rng(index)
@@ -55,24 +51,13 @@ def score_nulls(*, model: Path, test: list[Path], output: Path, provenance: Prov
 
     results = {}
     for name, change in NULLS.items():
-        accuracy, flows = Accuracy(trained.method, mocks.side), Jackknife()
+        accuracy = Accuracy(trained.method, mocks.side)
         predictions = predictor([observed(index, change) for index in cubes])
         for index, found in enumerate(progress(predictions, name, len(cubes))):
             region, fields = mocks.region(index), accuracy.fields(found.density, found.log_density)
             accuracy.add(region, accuracy.fields(mocks.truth(index)), fields)
             if found.flow is not None:
-                pair = np.stack(
-                    [found.flow[sphere].ravel(), mocks.true_flow(index)[sphere].ravel()], dtype=float
-                )
-                flows.add(region, count=pair.shape[1], products=pair @ pair.T)
-        results[name] = accuracy.results() | (flows.report(_flow_scores) if flows.sums else {})
+                accuracy.add_flow(region, mocks.true_flow(index), found.flow)
+        results[name] = accuracy.results()
     labels = {key: trained.provenance[key] for key in ("catalog", "simulation")} | {"test": mocks.simulation}
     write_document(output, results, provenance | labels)
-
-
-def _flow_scores(sums: Sums) -> dict[str, Any]:
-    (ours, cross), (_, true) = sums["products"] / sums["count"]
-    return {
-        "flow_correlation": cross / np.sqrt(ours * true),
-        "flow_rms_residual": np.sqrt(ours - 2 * cross + true),
-    }

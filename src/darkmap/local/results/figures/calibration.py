@@ -17,6 +17,7 @@ def draw_calibration(*, scores: Path, outputs: list[Path]) -> None:
     """Draw coverage by zone, the samples' spectrum and one-point distribution, and mass recovery."""
     document = read_document(scores)
     zones, found = document["scores"]["zones"], document["scores"]["posterior"]
+    kinds = {kind: title for kind, title in KINDS.items() if f"coverage_68_{kind}" in found}
     with figure(outputs, PAGE, 5.0, document.provenance) as page:
         top, bottom = page.subfigures(2, height_ratios=(1.15, 1), squeeze=False)[:, 0]
         coverage, (power, histogram, mass) = top.subplots(), bottom.subplots(1, 3)
@@ -24,11 +25,11 @@ def draw_calibration(*, scores: Path, outputs: list[Path]) -> None:
             coverage.axhspan(level - points, level + points, color=TARGET, zorder=0)
             series = [
                 draw_by_zone(
-                    coverage, zones, found, f"coverage_{level}_{kind}", place, len(KINDS), f"C{place}"
+                    coverage, zones, found, f"coverage_{level}_{kind}", place, len(kinds), f"C{place}"
                 )
-                for place, kind in enumerate(KINDS)
+                for place, kind in enumerate(kinds)
             ]
-        coverage.legend(series, KINDS.values(), ncols=len(KINDS), loc="lower center", bbox_to_anchor=(0.5, 1))
+        coverage.legend(series, kinds.values(), ncols=len(kinds), loc="lower center", bbox_to_anchor=(0.5, 1))
         coverage.set(ylabel="Coverage of 68% and 95% intervals [%]")
 
         power.fill_between(

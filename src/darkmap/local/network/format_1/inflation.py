@@ -3,7 +3,7 @@
 import numpy as np
 
 from darkmap.fields.cubes import smooth
-from darkmap.local.tuning import Sampling
+from darkmap.local.network.format_1.card import Lognormal
 
 
 class Inflation:
@@ -12,7 +12,7 @@ class Inflation:
     That map and the average estimate the same thing, and err in opposite ways in rich clusters.
     """
 
-    def __init__(self, first: np.ndarray, mean: np.ndarray, voxel: float, sampling: Sampling) -> None:
+    def __init__(self, first: np.ndarray, mean: np.ndarray, voxel: float, sampling: Lognormal) -> None:
         """The `first` samples set what all share, and are kept as corrected."""
         self.sigma, self.inflation = sampling.inflation_scale / voxel, sampling.inflation
         logs = [self._log_smoothed(density) for density in first]

@@ -4,20 +4,9 @@ import math
 
 import numpy as np
 
-from darkmap.fields.cubes import SYMMETRIES, gather, scatter, smooth
+from darkmap.fields.cubes import gather, scatter, smooth
 from darkmap.local.features.group_distances import GroupedGalaxies
-from darkmap.local.tuning import NoiseTuning
-
-BANKED = 32  # sets of fields in a `NoiseBank`
-
-
-def noise_shapes(cells: int, tuning: NoiseTuning) -> dict[str, tuple[int, ...]]:
-    """Return the shapes of what `draw_noise` returns."""
-    return {
-        "haloes": (len(tuning.halo_sizes), cells, cells, cells),
-        "grain": (cells,) * 3,
-        "fields": (*(cells // 2,) * 3, len(tuning.scales)),
-    }
+from darkmap.local.network.format_1.card import NoiseTuning
 
 
 def draw_noise(
@@ -26,39 +15,13 @@ def draw_noise(
     side: float,
     tuning: NoiseTuning,
     rng: np.random.Generator,
-    spread: float = 1.0,
+    spread: float,
 ) -> dict[str, np.ndarray]:
     """Return Gaussian `fields` of deviation `spread`, unit `grain`, and the densities of the galaxies' `haloes`."""
     fields = _fields(cells, side, tuning, rng, spread)
-    haloes = np.zeros(noise_shapes(cells, tuning)["haloes"], np.float32)
+    haloes = np.zeros((len(tuning.halo_sizes), cells, cells, cells), np.float32)
     _add_haloes(haloes, grouped, fields, side, tuning, rng, spread)
     return {"haloes": haloes, "grain": _white((cells,) * 3, rng), "fields": fields}
-
-
-class NoiseBank:
-    """`draw_noise` for training. The Gaussian fields are drawn once, and reused in random orientations."""
-
-    def __init__(self, cells: int, side: float, tuning: NoiseTuning, rng: np.random.Generator) -> None:
-        self.side, self.tuning, self.shape = side, tuning, noise_shapes(cells, tuning)["haloes"]
-        self.fields = [_fields(cells, side, tuning, rng, 1.0) for _ in range(BANKED)]
-        self.grain = _white((BANKED * cells, cells, cells), rng)
-        self.views = [
-            one for one in SYMMETRIES if one.axes[2] == 2 and one.signs[2] == 1
-        ]  # which copy fastest
-
-    def __call__(
-        self, grouped: GroupedGalaxies, draws: int, rng: np.random.Generator
-    ) -> dict[str, np.ndarray]:
-        """Return so many draws, along a first axis."""
-        cells, haloes = self.shape[-1], np.zeros((draws, *self.shape), np.float32)
-        views = rng.integers(len(self.views), size=draws)
-        chosen = zip(rng.permutation(BANKED), views)
-        fields = np.stack([self.views[view].of_cube(self.fields[index]) for index, view in chosen])
-        for cubes, smooth_noise in zip(haloes, fields):
-            _add_haloes(cubes, grouped, smooth_noise, self.side, self.tuning, rng, 1.0)
-        first = rng.integers(len(self.grain) - draws * cells)
-        grain = self.grain[first : first + draws * cells].reshape(draws, cells, cells, cells)
-        return {"haloes": haloes, "grain": grain, "fields": fields}
 
 
 def _fields(
@@ -85,10 +48,10 @@ def _add_haloes(
     """Each group has a distance and a mass drawn from their errors, and is as deep as it is wide."""
     seen, group, share = grouped.galaxies, grouped.group, tuning.coherent_share
     coherent = fields[..., tuning.scales.index(tuning.coherent_scale), None]
-    shared = gather(coherent, side, grouped.direction * grouped.distance[:, None])[:, 0]
+    shared = gather(coherent, side, grouped.position)[:, 0]
     own, heavier = spread * rng.standard_normal((2, len(shared)))
     distance = (grouped.distance + grouped.error * (share**0.5 * shared + (1 - share) ** 0.5 * own))[group]
-    towards = grouped.direction.take(group, axis=0)
+    towards = grouped.groups.direction.take(group, axis=0)
     centre, apart = towards * np.abs(distance)[:, None], seen.direction - towards
     depth = np.sqrt(np.einsum("ij,ij->i", apart, apart) / 2) * seen.distance * rng.standard_normal(len(seen))
     offset = seen.direction * np.abs(distance + depth)[:, None] - centre

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import stats
 
-from darkmap.local.network.noise import _white
+from darkmap.local.network.format_1.noise import _white
 
 
 def test_white_noise_is_gaussian_and_independent(rng):

@@ -1,0 +1,33 @@
+"""The infall towards each group, from the velocities of its neighbours that have a distance."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from darkmap.local.features.group_distances import GroupedGalaxies
+from darkmap.local.tuning import InfallTuning
+
+
+def infall_speeds(grouped: GroupedGalaxies, tuning: InfallTuning) -> np.ndarray:
+    """Return each group's A in km/s, where the neighbours fall towards it at A / sqrt(r) and share one bulk motion."""
+    position, motions = grouped.position, grouped.motions
+    speeds = np.zeros(len(position))
+    heavy = np.flatnonzero(np.bincount(grouped.group, grouped.halo_mass) > tuning.least_mass)
+    if not motions:
+        return speeds
+    pairs = KDTree(position[heavy]).sparse_distance_matrix(
+        KDTree(position[motions.rows]), tuning.radii[1], output_type="ndarray"
+    )
+    pairs = pairs[pairs["v"] > tuning.radii[0]]
+    centre, neighbour = heavy[pairs["i"]], motions.rows[pairs["j"]]
+    along = np.einsum("ij,ij->i", position[centre] - position[neighbour], grouped.groups.direction[neighbour])
+    pattern, speed, weight = (
+        along / pairs["v"] ** 1.5,
+        motions.speed[pairs["j"]],
+        1 / motions.variance[pairs["j"]],
+    )
+
+    def total(values: np.ndarray | float) -> np.ndarray:
+        return np.bincount(centre, weight * values, len(position))
+
+    pattern -= total(pattern)[centre] / total(1.0)[centre]
+    return speeds + total(pattern * speed) / (total(pattern**2) + tuning.speed**-2)

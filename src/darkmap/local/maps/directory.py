@@ -1,0 +1,81 @@
+"""Where a map has each galaxy's group, and how a galaxy is found by its name."""
+
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from darkmap.errors import InputError
+from darkmap.fields.gravity import HUBBLE
+from darkmap.local.features.group_distances import GroupedGalaxies
+from darkmap.local.maps.landmarks import BRIGHTEST, GROUPS, group_positions
+from darkmap.local.survey.observed import LOG_PER_MAGNITUDE, ObservedGalaxies
+
+PUBLISHED_ERROR = 0.05  # the relative error of a named group's distance
+HUBBLE_SCATTER = 300.0  # km/s
+# Messier's galaxies, by their NGC numbers.
+MESSIER = {
+    31: 224, 32: 221, 33: 598, 49: 4472, 51: 5194, 58: 4579, 59: 4621, 60: 4649, 61: 4303, 63: 5055,
+    64: 4826, 65: 3623, 66: 3627, 74: 628, 77: 1068, 81: 3031, 82: 3034, 83: 5236, 84: 4374, 85: 4382,
+    86: 4406, 87: 4486, 88: 4501, 89: 4552, 90: 4569, 91: 4548, 94: 4736, 95: 3351, 96: 3368, 98: 4192,
+    99: 4254, 100: 4321, 101: 5457, 102: 5866, 104: 4594, 105: 3379, 106: 4258, 108: 3556, 109: 3992, 110: 205,
+}  # fmt: skip
+
+
+def directory(
+    catalog: Any, observed: ObservedGalaxies, grouped: GroupedGalaxies | None
+) -> dict[str, np.ndarray]:
+    """Return, for each row of a catalogue, its names, and its group's position with the error along the sight line.
+
+    A galaxy that the map did not use stands for itself.
+    """
+    position = observed.position
+    error = np.where(
+        observed.measured, LOG_PER_MAGNITUDE * observed.error * observed.distance, HUBBLE_SCATTER / HUBBLE
+    )
+    if grouped:
+        rows, group = grouped.members
+        position[rows], error[rows] = grouped.position[group], grouped.error[group]
+    names = np.asarray(catalog["name"], str) if "name" in catalog.colnames else np.full(len(observed), "")
+    return {
+        "pgc": np.asarray(catalog["pgc"]),
+        "name": np.strings.encode(names),
+        "group_position": position,
+        "group_error": error,
+    }
+
+
+def find_group(name: str, listed: Mapping[str, np.ndarray], h: float) -> tuple[np.ndarray, float]:
+    """Return the position and the error of a named group, or of the group of any galaxy in a map's `directory`."""
+    key, known = _plain(name), {_plain(title): title for title in GROUPS}
+    names = [_plain(entry.decode()) for entry in listed.get("name", ())]
+    number = BRIGHTEST[known[key]] if key in known else int(key[3:]) if re.fullmatch(r"pgc\d+", key) else -1
+    rows = np.flatnonzero(np.asarray(listed.get("pgc", ())) == number).tolist()
+    rows = rows or [row for row, entry in enumerate(names) if key and entry == key]
+    if len(rows) > 1:
+        raise InputError(
+            f"The map's catalogue has {len(rows)} galaxies named {name}. Give its number, as in PGC2557."
+        )
+    if rows and np.isfinite(position := listed["group_position"][rows[0]]).all():
+        return position, float(listed["group_error"][rows[0]])
+    if key in known:
+        position = group_positions(h)[known[key]]
+        return position, PUBLISHED_ERROR * float(np.linalg.norm(position))
+    if rows:
+        raise InputError(
+            f"The map's catalogue gives {name} no position, or no distance and no velocity. Give its position."
+        )
+    alike = [listed["name"][names.index(entry)].decode() for entry in get_close_matches(key, names)]
+    raise InputError(
+        f"There is no group or galaxy named {name}. Give its position, a name or PGC number from the map's catalogue"
+        f"{f' (such as {", ".join(alike)})' if alike else ''}, or one of {', '.join(GROUPS)}."
+    )
+
+
+def _plain(name: str) -> str:
+    """Letter case, spaces and leading zeros do not count, and Messier's numbers become NGC's."""
+    name = re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"[\s_]", "", name.lower()))
+    messier = re.fullmatch(r"m(?:essier)?(\d+)", name)
+    return f"ngc{MESSIER[int(messier[1])]}" if messier and int(messier[1]) in MESSIER else name
