@@ -25,7 +25,7 @@ STEPS, SETTLED, CUBES = 240, 40, 64
 MODELS = {
     "default": {},
     "wide": {
-        "network": {"width": 48, "sampler": {"width": 64, "patch": 64, "draws": 3, "passes": 16}},
+        "network": {"width": 48, "sampler": {"width": 64, "patch": 64, "draws": 4, "passes": 16}},
         "training": {"batch_size": 4},
     },
     "paper": {"recipe": "paper"},
