@@ -18,7 +18,7 @@ from darkmap.learn.settings import Training
 from darkmap.local.network.model import TrainedModel
 from darkmap.local.survey.mocks import Mocks
 
-PATCH, CUBES, TESTED = 16, {"train": 192, "test": 64}, 8192  # 16 voxels are 10 Mpc/h
+PATCH, CUBES, TESTED = 16, {"train": 64, "test": 32}, 8192  # 16 voxels are 10 Mpc/h
 TRAINING = Training(epochs=1, steps_per_epoch=1000, batch_size=32, optimizer="adam", learning_rate=1e-3)
 
 run = Path(sys.argv[1])

@@ -41,3 +41,12 @@ def test_a_halo_stays_sharp_and_shares_of_the_planes_add_up(lattice, rng):
         deposit_sheet(parts, lattice, BOX, "cic", planes)
     np.testing.assert_array_equal(parts, whole)
     assert whole[30:35, 30:35, 30:35].sum() / whole.sum() == pytest.approx(1 / 8, rel=0.02)
+
+
+def test_the_grid_is_the_same_on_any_number_of_threads(lattice, rng, monkeypatch):
+    lattice += rng.normal(0, 1, lattice.shape)
+    grids = np.zeros((2, CELLS, CELLS, CELLS), np.int64)
+    for grid, threads in zip(grids, "13"):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        deposit_sheet(grid, lattice, BOX, "cic", range(SIDE))
+    np.testing.assert_array_equal(*grids)

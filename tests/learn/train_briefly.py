@@ -30,7 +30,8 @@ for name in ("compact", "paper"):
         cube={"cells": 16},
         inputs={"quality": name == "compact"},
         network={"architecture": name, "width": 4, "depth": 2, "posterior": name == "compact"},
-        training={"batch_size": 4, "precision": os.environ.get("PRECISION", "auto")},
+        # TensorFlow clips each replica's gradient on its own.
+        training={"batch_size": 4, "clip_norm": None, "precision": os.environ.get("PRECISION", "auto")},
     )
     channels = Channels(Encoding.default(method, None))
     learner = Learner(partial(build_network, channels), losses_of(method), method.training, 0, devices)
@@ -45,9 +46,10 @@ for name in ("compact", "paper"):
     density = np.exp(inputs["galaxies"][..., 0] / 2)
     targets = {"mean": density}
     if name == "compact":
-        inputs["haloes"] = inputs["haloes"] ** 2
         flow = inputs["smooth"][..., :3] / 2
-        targets |= {"samples": density, "flow": flow, "flow_samples": flow}
+        lots = rng.integers(2**21, size=inputs["lots"].shape, dtype=np.int32)
+        inputs |= {"true_density": density, "true_flow": flow, "lots": lots}
+        targets |= {"samples": np.zeros(4, np.float32), "flow": flow}
     results[f"{name}_losses"] = [learner.step((inputs, targets), 3e-3) for _ in range(5)]
     if name == "compact":
         results[f"{name}_losses"].append(learner.evaluate([(inputs, targets)]))

@@ -1,9 +1,11 @@
 import numpy as np
 
+from darkmap.io.snapshot import open_snapshot
 from darkmap.io.store import read_arrays
+from darkmap.local.boxes.gridding import assign
 
 
-def test_a_downloaded_box_is_gridded_and_its_key_is_stored_nowhere(fresh, tng, split_files):
+def test_a_downloaded_box_is_gridded_and_its_key_is_stored_nowhere(fresh, tng, box):
     api, _ = tng
     chunk = "/TNG60-1/files/snapshot-99.7.hdf5?dm=Coordinates,Velocities"
     grid = "results/smoke/simulations/tng/grid_cic_1.25.h5"
@@ -15,9 +17,8 @@ def test_a_downloaded_box_is_gridded_and_its_key_is_stored_nowhere(fresh, tng, s
     fresh.run(*arguments)
 
     assert next(path for path, _ in api.requests) == chunk
-    np.testing.assert_array_equal(
-        read_arrays(fresh.folder / grid)["density"], read_arrays(split_files[1])["density"]
-    )
+    mass = assign(open_snapshot(box / "snapdir_099"), range(12), 48, "cic")["mass"]
+    np.testing.assert_allclose(read_arrays(fresh.folder / grid)["density"], mass / mass.mean(), rtol=1e-7)
     for path in fresh.folder.rglob("*"):
         if path.is_file():
             assert b"key-0123456789" not in path.read_bytes() and b"signed-token" not in path.read_bytes(), (

@@ -52,6 +52,7 @@ def test_your_own_catalogue(copy, cf3, kt2017):
     }
     config = smoke(copy) | setting | {"replace": True}
     config["local"]["models"] |= {"noVpec": None, "diffH0": None}
+    config["local"]["levels"] = {"inner": None}
     config["local"]["models"]["paper"]["h"] = 0.6777
     follow(copy, blocks("tutorials.md", "sh", "Your own catalogue"), config)
     metrics = json.loads((copy.results / "metrics.json").read_text())

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from darkmap.fields.assignment import Scheme, deposit
+from darkmap.fields.assignment import FIXED_POINT, Scheme, deposit
 from darkmap.fields.cubes import gather
 from darkmap.fields.interpolation import mix, wrap
 from darkmap.threads import each
@@ -18,8 +18,11 @@ BATCH = 2**22  # particles that are split at once
 
 def local_density(positions: np.ndarray, box: float) -> np.ndarray:
     """Return the density over the mean at each particle, in cells of one particle spacing."""
-    grid = np.zeros((round(np.cbrt(len(positions))),) * 3, np.float32)
-    deposit(grid, positions, box)
+    counts = np.zeros(
+        (round(np.cbrt(len(positions))),) * 3, np.int64
+    )  # whose sums are the same on any threads
+    deposit(counts, positions, box)
+    grid = counts.astype(np.float32) / FIXED_POINT
     parts = np.array_split(positions, 64)
     return np.concatenate(each(lambda part: gather(grid[..., None], box, part - box / 2, True)[:, 0], parts))
 

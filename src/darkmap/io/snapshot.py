@@ -53,7 +53,7 @@ class Snapshot:
     """The datasets of each chunk."""
     speed_unit: float
     lattice: int
-    """The side of the initial lattice, or 0 if the header states none."""
+    """The side of the initial lattice, or 0 if the header states none or a chunk has no IDs."""
 
     @property
     def stored_box(self) -> float:
@@ -114,6 +114,7 @@ def open_snapshot(path: Path, *, length_unit: LengthUnit | None = None) -> Snaps
             require_same(chunk, found, first, frame.identity() | {"a particle total": total})
             counts.append(int(attribute(file, "Header/NumPart_ThisFile")[1]))
             contents.append(first_rows(file, COORDINATES, counts[-1]))
+            lattice *= len(file.get(IDS, ())) == counts[-1]
             motion = [dataset for dataset in motion if len(file.get(dataset, ())) == counts[-1]]
             if counts[-1] and not attribute(file, "Header/MassTable", default=(0, 0))[1] and MASSES in file:
                 first_rows(file, MASSES, counts[-1])
