@@ -1,5 +1,5 @@
 # Derived from requirements.lock by lock.sh.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.14
   - pip

@@ -10,7 +10,7 @@ compile --universal --extra dev -o requirements.lock "$@"
 
 conda_environment() {
     echo "# Derived from requirements.lock by lock.sh."
-    echo "channels: [conda-forge, nodefaults]"
+    echo "channels: [conda-forge]"
     echo "dependencies:"
     printf '  - %s\n' python=3.14 pip pip:
     compile --python-platform linux --constraint requirements.lock "$@" | sed 's/^/      - /'
