@@ -1,6 +1,6 @@
 """darkmap's networks on the CPU in float32, against themselves in bfloat16. A ratio below 1 favours bfloat16.
 
-Each time is the median of several, at 64^3. A forward pass of the default network includes two samples.
+Each time is the median of several, at 64^3. A forward pass of the default network includes the sampler's patches.
 """
 
 from functools import partial
@@ -27,11 +27,11 @@ def seconds(precision, folder, variant):
     channels = Channels(Encoding.default(Method(**model.method()), None))
     learner = Learner(partial(build_network, channels), losses := losses_of(model), model.training, 1)
     inputs = {
-        key: rng.random((1, *cube.shape[1:]), np.float32) for key, cube in learner.network.input.items()
+        key: rng.random((1, *cube.shape[1:])).astype(cube.dtype)
+        for key, cube in learner.network.input.items()
     }
-    truths = {
-        key: np.ones((1, 32, 32, 32, 3) if "flow" in key else (1, 64, 64, 64), np.float32) for key in losses
-    }
+    shapes = {"mean": (1, 64, 64, 64), "flow": (1, 32, 32, 32, 3), "samples": 1}
+    truths = {key: np.ones(shapes[key], np.float32) for key in losses}
     work = (
         partial(learner.step, (inputs, truths), 1e-4)
         if what == "a step"

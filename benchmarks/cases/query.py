@@ -37,21 +37,29 @@ def peer(folder, variant):
     from scipy.ndimage import map_coordinates
 
     with h5py.File(quickstart(folder) / LOCAL / "maps/fiducial/samples.h5") as file:
-        samples, flow = file["density"][()], file["flow"][()].mean(axis=0)
-    mean, loaded = samples.mean(axis=0), time.process_time()
+        outer, inner, flow = (file[name][()] for name in ("density", "density_inner", "flow"))
+    loaded = time.process_time()
     table = pd.read_csv(folder / "table.csv", nrows=PEER_ROWS)
-    points = table.to_numpy().T / 40 + 0.5
+    points = table.to_numpy().T
 
-    def at(cube):
-        return map_coordinates(cube, points * len(cube) - 0.5, order=1, mode="nearest")
+    def at(cubes, side=40, rows=slice(None)):
+        places = (points[:, rows] / side + 0.5) * cubes.shape[1] - 0.5
+        return np.array([map_coordinates(cube, places, order=1, mode="nearest") for cube in cubes])
 
-    table[COLUMNS] = np.quantile(list(map(at, samples)), list(LEVELS.values()), axis=0, method="weibull").T
-    table[["density", "v_sgx", "v_sgy", "v_sgz"]] = np.transpose(
-        list(map(at, (mean, *np.moveaxis(flow, -1, 0))))
+    near, density = np.abs(points).max(axis=0) <= 10, np.empty((len(outer), len(table)))
+    density[:, near], density[:, ~near] = at(inner, 20, near), at(outer, 40, ~near)
+    speeds = {f"v_sg{name}": at(flow[..., axis]) for axis, name in enumerate("xyz")}
+    radial = sum(
+        values * along for values, along in zip(speeds.values(), points / np.linalg.norm(points, axis=0))
     )
+    for name, values in ({"density": density, "v_radial": radial} | speeds).items():
+        table[name] = values.mean(axis=0)
+        table[[f"{name}_{level}" for level in LEVELS]] = np.quantile(
+            values, list(LEVELS.values()), axis=0, method="weibull"
+        ).T
     table.to_csv(folder / "peer.csv", index=False, float_format="%.5g")
     return loaded + (time.process_time() - loaded) * count(variant) / len(table), table[COLUMNS]
 
 
 def limit(folder, variant):
-    return moving(count(variant) * 200 * 8 * 4)
+    return moving(count(variant) * 4 * 100 * 8 * 4)

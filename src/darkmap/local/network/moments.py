@@ -1,7 +1,8 @@
 """The fields that the sampler draws, and the trunk's means and errors that standardise them.
 
 There is a fine field, the density, and a coarse one at half the resolution: the three velocities and the smoothed
-density. A cluster's mass is far better known than any of its voxels, so the smoothed density has an error of its own.
+density. That last one only tells the denoiser how much matter surrounds a voxel. A sample must not be scaled to it,
+because its learned error is many times too large in clusters.
 """
 
 import math
@@ -12,8 +13,7 @@ import numpy as np
 from darkmap.fields.cubes import voxel_positions
 from darkmap.fields.logarithms import LN10
 from darkmap.learn.backend import ops
-from darkmap.learn.tensors import Tensor, filter_axes, fold
-from darkmap.local.network.compact import binomial
+from darkmap.learn.tensors import Tensor, fold
 from darkmap.local.network.losses import halved
 
 Pair = Sequence[Tensor]  # the fine field and the coarse one, with the channel first
@@ -21,7 +21,6 @@ Pair = Sequence[Tensor]  # the fine field and the coarse one, with the channel f
 FINE, COARSE = 8, 4  # their channels at half resolution
 VIEWS = 3 * FINE + 2 * COARSE
 SMOOTHING = 2.0  # voxels
-ROUNDS = 2  # in which the fine field is scaled to the smoothed density
 # Above the knee, the density's logarithm gives way to a root, so that a small error cannot double a cluster.
 KNEE, ROOT = 200.0, 3.0
 
@@ -69,13 +68,9 @@ class Moments:
         )
 
     def physical(self, fields: Pair) -> tuple[Tensor, Tensor]:
-        """Invert `standardised`. Where the two fields disagree, the smoothed density says how much matter there is."""
+        """Invert `standardised`."""
         density = ops.relu(untransformed(self.centre + self.error * fields[0]) - self.floor)
-        motion, mass = ops.split(fields[1], [3], axis=1)
-        refine = binomial(density.shape[-1]) @ np.eye(mass.shape[-1]).repeat(2, 0)
-        for _ in range(ROUNDS):
-            lacking = self.mass_centre + self.mass_error * mass - self._log_mass(density)
-            density *= ops.exp(LN10 * filter_axes(lacking, refine))
+        motion = fields[1][:, :3]
         return density[:, 0], channels_last(self.flow + self._scaled(motion, self.along, self.across))
 
     def stacked(self, fine: Pair, coarse: Pair) -> Tensor:
