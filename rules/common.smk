@@ -154,6 +154,11 @@ def more_files(model, levels=()):
     return [path for box in boxes for path in split_files(model, "train", levels, box)]
 
 
+def down_to(level):
+    """Return the fiducial model's levels, as far as this one."""
+    return list(LEVELS_OF_MAP)[: list(LEVELS_OF_MAP).index(level) + 1]
+
+
 def levels_of(model):
     return list(LEVELS_OF_MAP) if model == "fiducial" else []
 

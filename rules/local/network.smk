@@ -33,11 +33,6 @@ rule train:
         "../../workflow/scripts/local/network/train.py"
 
 
-def down_to(level):
-    """Return the fiducial model's levels, as far as this one."""
-    return list(LEVELS_OF_MAP)[: list(LEVELS_OF_MAP).index(level) + 1]
-
-
 use rule train as train_level with:
     input:
         train=lambda w: split_files("fiducial", "train", down_to(w.level)),
