@@ -38,7 +38,7 @@ def draw_calibration(*, scores: Path, outputs: list[Path]) -> None:
         for name, label in {"sample": "Samples", "mean": "Mean map"}.items():
             draw_with_error(power, found["k"], found, f"{name}_power_ratio", label)
         wavenumber_axis(power)
-        power.set(ylabel=r"$P\,/\,P_{\rm true}$", ylim=(0, 1.6))
+        power.set(ylabel=r"$P\,/\,P_{\rm true}$", ylim=(0, max(power.get_ylim()[1], 1.6)))
         power.legend(loc="lower left")
 
         edges = np.array(found["log_edges"])
