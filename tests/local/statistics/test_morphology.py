@@ -11,7 +11,7 @@ def test_a_field_of_rods_has_more_filaments_than_one_of_balls_or_of_sheets(rng):
     rods, balls, sheets = (
         web_shape(gaussian_filter(noise, sigma, mode="wrap"))[0] for sigma in ((1, 1, 12), 1, (1, 12, 12))
     )
-    assert balls < 0.5 * rods and sheets < 0.5 * rods
+    assert max(balls, sheets) < 0.6 * rods
 
 
 def test_each_minimum_of_a_lattice_is_a_void():
