@@ -137,7 +137,7 @@ def test_the_other_models_give_the_same_answers(stored, monkeypatch, command, mo
     maps = ["inputs"] if command == "infer" else sorted(Path("inputs").glob("*.fits"))
     released = pd.read_csv(f"answers/{Path(model).name}.csv")
     found = answer(command, *maps, "--model", model)
-    if command == "infer":  # the maps are among those that set the p-value, so rounding decides one tie
+    if "p_value" in released:  # the maps are among those that set the p-value, so rounding decides one tie
         np.testing.assert_allclose(found["p_value"], released["p_value"], atol=1.001 / 31)
         tied = found.pop("p_value") != released.pop("p_value")
         found["flagged"] = found["flagged"].mask(tied, released["flagged"])

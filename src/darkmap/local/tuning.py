@@ -108,6 +108,10 @@ class InfallTuning(Settings):
     """The prior's standard deviation, at 1 Mpc/h."""
     least_mass: float = 0.7
     """Of the groups that are fitted."""
+    local_scatter: float = 50.0
+    """Of the observer's neighbours about their mean flow."""
+    local_width: float = 0.5
+    """Of the shells in which that is averaged."""
 
 
 class Tuning(Settings):

@@ -8,7 +8,7 @@ from darkmap.fields.cubes import gather, voxel_positions
 from darkmap.io.catalog import read_catalog
 from darkmap.local.features.flow_fit import fit_flow
 from darkmap.local.features.group_distances import DistanceEstimator, Motions
-from darkmap.local.features.infall import infall_speeds
+from darkmap.local.features.infall import infall_speeds, local_flow
 from darkmap.local.network.card import read_card
 from darkmap.local.network.format_1.noise import draw_noise
 from darkmap.local.settings import Targets
@@ -148,3 +148,11 @@ def test_infall_is_recovered_whatever_the_bulk_motion(rng):
         motions=Motions(np.arange(1, 301), speed, np.full(300, 20.0**2)),
     )
     np.testing.assert_allclose(infall_speeds(grouped, Tuning().infall), [400] + [0] * 300, rtol=0.01)
+
+
+def test_the_local_flow_follows_the_infall_on_the_observer_and_ends_with_its_tracers(rng):
+    distance = rng.uniform(0.8, 3.9, 2000)
+    grouped = SimpleNamespace(
+        distance=distance, motions=Motions(np.arange(2000), 20 * distance - 90, np.full(2000, 115.0**2))
+    )
+    np.testing.assert_allclose(local_flow(grouped, np.array([2, 2.7, 12]), Tuning()), [-50, -36, 0], atol=1.5)

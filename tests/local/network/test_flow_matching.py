@@ -55,11 +55,22 @@ def test_velocity_errors_are_along_and_across_the_sight_line(network, inputs, rn
         np.testing.assert_allclose(back, given, rtol=1e-4, atol=1e-5)
 
 
-def test_no_error_of_the_smoothed_density_can_change_a_clusters_mass(network, inputs):
-    moments = Moments(network.get_layer("trunk")(inputs), 0.03)
-    cluster = np.pad(np.full((1, 2, 2, 2), 2000, np.float32), [(0, 0)] + [(7, 7)] * 3, constant_values=1)
-    fine, coarse = moments.standardised(cluster, np.zeros((1, 8, 8, 8, 3), np.float32))
-    np.testing.assert_allclose(moments.physical([fine, coarse + 10])[0], cluster, rtol=1e-4)
+def test_the_smoothed_density_sets_a_clusters_mass_and_the_fine_field_its_shape(network, inputs):
+    moments, flow = Moments(network.get_layer("trunk")(inputs), 0.03), np.zeros((1, 8, 8, 8, 3), np.float32)
+    light, heavy = (
+        np.pad(np.full((1, 2, 2, 2), peak, np.float32), [(0, 0)] + [(7, 7)] * 3, constant_values=1)
+        for peak in (500, 2000)
+    )
+    found = np.asarray(
+        moments.physical([moments.standardised(heavy, flow)[0], moments.standardised(light, flow)[1]])[0]
+    )
+    assert found[0, 7:9, 7:9, 7:9].mean() == pytest.approx(500, rel=0.15)
+
+
+def test_a_cluster_far_richer_than_any_in_training_keeps_a_small_error_of_its_mass(network, inputs):
+    trunk = network.get_layer("trunk")
+    moments = Moments(trunk({name: 1e4 * cube for name, cube in inputs.items()}), 0.03)
+    assert np.max(moments.mass_error) < 0.56
 
 
 @pytest.mark.parametrize(("passes", "tolerance"), [(8, 0.05), (64, 0.01)])

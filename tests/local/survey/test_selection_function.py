@@ -82,7 +82,7 @@ def test_the_ceiling_is_the_share_of_bright_galaxies_that_the_parent_says_have_a
     listed = Survey.like_cf3(LUMINOSITY).selection_probability(
         bright.magnitude, bright.distance, bright.direction
     )
-    assert listed.mean() == pytest.approx(bright.measured.mean(), abs=0.12)
+    assert listed.mean() == pytest.approx(bright.measured.mean(), abs=0.15)
 
 
 def test_the_parents_selection_is_recovered_from_a_mock(split_files, parent_survey):

@@ -17,7 +17,7 @@ from darkmap.fields.cubes import convergence, gather, reflected, scatter, smooth
 from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
 from darkmap.local.features.group_distances import DistanceEstimator, GroupedGalaxies
-from darkmap.local.features.infall import infall_speeds
+from darkmap.local.features.infall import infall_speeds, local_flow
 from darkmap.local.settings import Cube, Method
 from darkmap.local.survey.mocks import Mocks
 from darkmap.local.survey.observed import ObservedGalaxies
@@ -59,7 +59,13 @@ class Encoding(Settings):
             ]
             channels["smooth"] += [f"counts_{scale:g}" for scale in tuning.channels.count_scales]
             channels["smooth"] += [f"mass_{scale:g}" for scale in tuning.channels.mass_scales]
-            channels["smooth"] += ["tracers", "motion", "dispersion", "infall"] * inputs.velocities
+            channels["smooth"] += [
+                "tracers",
+                "motion",
+                "dispersion",
+                "infall",
+                "local_flow",
+            ] * inputs.velocities
         if enclosing:
             channels["parent"] = ["flow_x", "flow_y", "flow_z", "log_density", "root_density"]
         return cls(
@@ -104,7 +110,7 @@ class Channels:
             encoding.survey, targets, self.sides[0], self.tuning, velocities=self.method.inputs.velocities
         )
         self.centres = voxel_positions(cells // 2, self.side)
-        radius = np.linalg.norm(self.centres, axis=-1)
+        self.radius = radius = np.linalg.norm(self.centres, axis=-1)
         self.outward = (self.centres / radius[..., None]).astype(np.float32)
         self.visible = off_plane(self.outward, targets.latitude).astype(np.float32)
         self.listed = self.visible * self.estimator.completeness(radius, self.outward).astype(np.float32)
@@ -243,6 +249,7 @@ class Channels:
             "infall": lambda: self._summed(
                 position, tuning.gain * infall_speeds(grouped, self.tuning.infall) / unit, 2
             ),
+            "local_flow": lambda: tuning.gain * local_flow(grouped, self.radius, self.tuning) / unit,
             "radial_flow": lambda: np.einsum("...i,...i", flow, self.outward) / unit,
             "convergence": lambda: convergence(np.moveaxis(flow, -1, 0)) / (voxel * HUBBLE / 3),
             "mask": lambda: 1 - self.visible,

@@ -14,7 +14,9 @@ Shapes = Mapping[str, tuple[int, ...]]
 
 SHORTCUT = "shortcut"  # the layer that shows the sampler each galaxy's voxel
 TYPICAL = (-0.7, -0.2)  # where the mean of log10(density), and log10 of the mean density, start
-SPREAD, COARSE_SPREAD = (-0.9, 0), (-1.2, -1.2, -1.6, 0)  # where those outputs start
+SPREAD = (-0.9, 0)  # where that output starts
+# The half-width and the middle of each one's range, and its start. A smoothed density is known within 0.55 dex.
+COARSE_SPREAD, COARSE_START = ((3, -1.2), (3, -1.2), (1.9, -2.5), (0.6, 0)), (0, 0, 0.5, 0)
 
 
 @keras.saving.register_keras_serializable("darkmap")
@@ -107,10 +109,16 @@ def build_trunk(shapes: Shapes, *, width: int, depth: int, limit: float, context
     features = ops.relu(cube)
     outputs = {"mean": _refined(features, 2, limit) + np.array(TYPICAL, np.float32).reshape(2, 1, 1, 1)}
     if context:
-        correction, errors = ops.split(Convolution(7, 1, gain=0.01, dtype="float32")(cube), [3], axis=-1)
+        correction = Convolution(3, 1, gain=0.01, dtype="float32")(cube)
         outputs["flow"] = inputs["parent" if "parent" in inputs else "smooth"][..., :3] + correction
-        outputs["spread"] = _refined(features, 2, 2.5) + np.array(SPREAD, np.float32).reshape(2, 1, 1, 1)
-        outputs["coarse_spread"] = 3 * ops.tanh(errors / 3) + np.array(COARSE_SPREAD, np.float32)
+        # Features are far larger in clusters than elsewhere, and errors that were linear in them would be too.
+        compressed = ops.relu(Convolution(width, 1)(ops.arcsinh(cube)))
+        outputs["spread"] = _refined(compressed, 2, 2.5) + np.array(SPREAD, np.float32).reshape(2, 1, 1, 1)
+        errors = Convolution(4, 1, gain=0.01, dtype="float32")(compressed)
+        limits, middles = np.array(COARSE_SPREAD, np.float32).T
+        outputs["coarse_spread"] = (
+            ops.tanh(errors / limits + np.array(COARSE_START, np.float32)) * limits + middles
+        )
         outputs["context"] = Convolution(context, 1)(features) + Convolution(
             context, 2, 2, gain=0.3, name=SHORTCUT
         )(inputs["galaxies"])

@@ -15,8 +15,8 @@ from darkmap.learn.backend import keras, ops
 from darkmap.learn.tensors import Tensor
 from darkmap.local.network.denoiser import CLOCK, FIELDS, build_denoiser, clock_of, drift_of
 from darkmap.local.network.gaussian_flow import Path, Spectrum, from_cosines, to_cosines
-from darkmap.local.network.losses import nearness, weighted_mean
-from darkmap.local.network.moments import VIEWS, Moments, channels_first, channels_last, folded
+from darkmap.local.network.losses import halved, nearness
+from darkmap.local.network.moments import SMOOTHING, VIEWS, Moments, channels_first, channels_last, folded
 from darkmap.local.settings import Sampler
 
 SLOPES = {"fine_spectrum": (2.0,), "coarse_spectrum": (3.5,) * 4}  # of the power laws from which they start
@@ -47,16 +47,18 @@ class Examples(keras.layers.Layer):
             [to_cosines(ops.stop_gradient(field)) for field in fields],
             [given[name] for name in SLOPES],
         )
-        # Gaussian likelihoods, which are greatest for the right error in each voxel and the right power in each mode.
-        gaussian = sum(weighted_mean(log + field**2 / 2) for log, field in zip(moments.log_errors, fields))
+        importance = np.sqrt(nearness(fields[0].shape[-1])) * (1 + ops.sqrt(moments.expected / DENSE))
+        importance /= ops.mean(importance, axis=(1, 2, 3, 4), keepdims=True)
+        weighted = zip((importance, halved(importance, SMOOTHING)), moments.surprise(fields))
+        gaussian = sum(ops.mean(weights * surprise, axis=(1, 2, 3, 4)) for weights, surprise in weighted)
+        # Whittle's likelihood is greatest for the right power in each mode.
         for log, mode in zip(logs, modes):
             weights = _each_scale_alike(mode.shape[-1])
             gaussian += ops.mean(weights * (log + mode**2 * ops.exp(-log)), axis=(1, 2, 3, 4))
 
         half = fields[1].shape[-1]
         size, batch = min(self.patch // 2, half), ops.shape(fields[1])[0]
-        importance = folded(np.sqrt(nearness(2 * half)) * (1 + ops.sqrt(moments.expected / DENSE)))
-        importance /= ops.mean(importance, axis=(1, 2, 3, 4), keepdims=True)
+        importance = folded(importance)
         coarse = ops.mean(importance, axis=-1, keepdims=True) * np.array(COARSE_WEIGHTS, np.float32)
         importance = ops.concatenate([importance, coarse], axis=-1)
         examples = []

@@ -1,8 +1,7 @@
 """The fields that the sampler draws, and the trunk's means and errors that standardise them.
 
 There is a fine field, the density, and a coarse one at half the resolution: the three velocities and the smoothed
-density. That last one only tells the denoiser how much matter surrounds a voxel. A sample must not be scaled to it,
-because its learned error is many times too large in clusters.
+density. A cluster's mass is far better known than any of its voxels, so the smoothed density has an error of its own.
 """
 
 import math
@@ -13,7 +12,8 @@ import numpy as np
 from darkmap.fields.cubes import voxel_positions
 from darkmap.fields.logarithms import LN10
 from darkmap.learn.backend import ops
-from darkmap.learn.tensors import Tensor, fold
+from darkmap.learn.tensors import Tensor, filter_axes, fold
+from darkmap.local.network.compact import binomial
 from darkmap.local.network.losses import halved
 
 Pair = Sequence[Tensor]  # the fine field and the coarse one, with the channel first
@@ -21,6 +21,8 @@ Pair = Sequence[Tensor]  # the fine field and the coarse one, with the channel f
 FINE, COARSE = 8, 4  # their channels at half resolution
 VIEWS = 3 * FINE + 2 * COARSE
 SMOOTHING = 2.0  # voxels
+USUAL_MASS_ERROR = 0.25  # dex
+ROUNDS = 1
 # Above the knee, the density's logarithm gives way to a root, so that a small error cannot double a cluster.
 KNEE, ROOT = 200.0, 3.0
 
@@ -54,8 +56,6 @@ class Moments:
         self.error, self.along, self.across, self.mass_error = map(
             ops.exp, (log_error, along, across, log_mass_error)
         )
-        self.log_errors = [log_error, (along + 2 * across + log_mass_error) / COARSE]
-        """Of each field, averaged over its channels."""
         position = np.moveaxis(voxel_positions(self.flow.shape[-1], 2.0), -1, 0)
         self.outward = (position / np.linalg.norm(position, axis=0)).astype(np.float32)
 
@@ -67,10 +67,22 @@ class Moments:
             [motion, mass], axis=1
         )
 
+    def surprise(self, fields: Pair) -> Pair:
+        """Return minus the Gaussian log likelihood in each voxel of each field. It is least for the right errors."""
+        motion, mass = ops.split(fields[1] ** 2 / 2, [3], axis=1)
+        flow = ops.mean(motion, axis=1, keepdims=True) + ops.log(self.along * self.across**2) / 3
+        # A large error would hide a wrong centre from the likelihood, so the plain square counts too.
+        smoothed = mass * (1 + (self.mass_error / USUAL_MASS_ERROR) ** 2) + ops.log(self.mass_error)
+        return fields[0] ** 2 / 2 + ops.log(self.error), flow + smoothed
+
     def physical(self, fields: Pair) -> tuple[Tensor, Tensor]:
-        """Invert `standardised`."""
+        """Invert `standardised`. Where the two fields disagree, the smoothed density says how much matter there is."""
         density = ops.relu(untransformed(self.centre + self.error * fields[0]) - self.floor)
-        motion = fields[1][:, :3]
+        motion, mass = ops.split(fields[1], [3], axis=1)
+        refine = binomial(density.shape[-1]) @ np.eye(mass.shape[-1]).repeat(2, 0)
+        for _ in range(ROUNDS):
+            lacking = self.mass_centre + self.mass_error * mass - self._log_mass(density)
+            density *= ops.exp(LN10 * filter_axes(lacking, refine))
         return density[:, 0], channels_last(self.flow + self._scaled(motion, self.along, self.across))
 
     def stacked(self, fine: Pair, coarse: Pair) -> Tensor:
