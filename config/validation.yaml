@@ -23,7 +23,7 @@ simulations:
     galaxies: {mass_scatter: 0.35, light_scatter: 0.3, satellites: 0.05, void_density: 1, velocity_bias: 0.75}
 
 local:
-  splits: {more_training: [low_sigma_8, high_sigma_8], validation_cubes: 2, test_cubes: 96, sampled_cubes: 10}
+  splits: {more_training: [low_sigma_8, high_sigma_8], validation_cubes: 2, test_cubes: 96, sampled_cubes: 16}
   levels:
     inner: {epochs: 3}
   realizations: 100
@@ -31,4 +31,4 @@ local:
     fiducial:
       network: {width: 24, sampler: {width: 32, patch: 48, draws: 1, passes: 8}}
       training: {epochs: 14, steps_per_epoch: 500, learning_rate: 0.006}
-    other_physics: {like: fiducial, splits: {test: other_physics, test_cubes: 8, sampled_cubes: 4}}
+    other_physics: {like: fiducial, splits: {test: other_physics, test_cubes: 8, sampled_cubes: 6}}

@@ -22,7 +22,6 @@ FINE, COARSE = 8, 4  # their channels at half resolution
 VIEWS = 3 * FINE + 2 * COARSE
 SMOOTHING = 2.0  # voxels
 USUAL_MASS_ERROR = 0.25  # dex
-ROUNDS = 1
 # Above the knee, the density's logarithm gives way to a root, so that a small error cannot double a cluster.
 KNEE, ROOT = 200.0, 3.0
 
@@ -80,9 +79,8 @@ class Moments:
         density = ops.relu(untransformed(self.centre + self.error * fields[0]) - self.floor)
         motion, mass = ops.split(fields[1], [3], axis=1)
         refine = binomial(density.shape[-1]) @ np.eye(mass.shape[-1]).repeat(2, 0)
-        for _ in range(ROUNDS):
-            lacking = self.mass_centre + self.mass_error * mass - self._log_mass(density)
-            density *= ops.exp(LN10 * filter_axes(lacking, refine))
+        lacking = self.mass_centre + self.mass_error * mass - self._log_mass(density)
+        density *= ops.exp(LN10 * filter_axes(lacking, refine))
         return density[:, 0], channels_last(self.flow + self._scaled(motion, self.along, self.across))
 
     def stacked(self, fine: Pair, coarse: Pair) -> Tensor:
