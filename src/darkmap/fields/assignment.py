@@ -17,39 +17,11 @@ Scheme = Literal["ngp", "cic"]
 FIXED_POINT = 2**28
 BLOCK_ROWS = 2**18  # particles that are sorted within the cache
 LOOKAHEAD = 16  # particles
-STRIP = 256  # particles whose shares are computed together
-PRIVATE_BYTES = 2**30  # for the threads' own copies of a grid
 
 
 def batch_blocks(cells: int) -> int:
     """Return the blocks to a batch: about a particle for each cache line of the grid, within 0.4 GB."""
     return min(max(cells**3 // (8 * BLOCK_ROWS), 32), 128)
-
-
-def sorting_pays(positions: np.ndarray, box: float, grid_bytes: int) -> bool:
-    """Return whether a `Batch` is needed: for particles that come in no order, or a grid too large to copy."""
-    jumps = np.abs(np.diff(positions, axis=0)).max(axis=1) > box / 16
-    return grid_bytes * (thread_count() - 1) > PRIVATE_BYTES or bool(jumps.sum() > len(jumps) / 4)
-
-
-def add_unsorted(
-    grid: np.ndarray, positions: np.ndarray, box: float, scheme: Scheme, weights: np.ndarray | None
-) -> None:
-    """Add particles to an integer grid that no other thread uses. The sums equal those of a `Batch`."""
-    cells, weights = len(grid), None if weights is None else weights.astype(np.float32)
-    _stream(
-        grid.reshape(-1, copy=False),
-        cells,
-        positions.ravel(),
-        cells / box,
-        weights,
-        _bits(cells),
-        scheme == "cic",
-    )
-
-
-def _bits(cells: int) -> int:
-    return 31 - cells.bit_length()
 
 
 class Batch:
@@ -61,7 +33,7 @@ class Batch:
 
     def __init__(self, cells: int, box: float, scheme: Scheme, blocks: int, kinds: int = 0) -> None:
         """Each particle has `kinds` weights."""
-        self.cells, self.box, self.cloud, self.bits = cells, box, scheme == "cic", _bits(cells)
+        self.cells, self.box, self.cloud, self.bits = cells, box, scheme == "cic", 31 - cells.bit_length()
         self.places = np.empty((blocks, 3 * BLOCK_ROWS), np.int32)
         self.weights = np.empty((kinds, blocks, BLOCK_ROWS), np.float32)
         self.starts = np.zeros((blocks, cells + 1), np.int64)
@@ -82,19 +54,9 @@ class Batch:
         below = starts.sum(axis=0)
         edges = [*np.searchsorted(below, below[-1] * np.arange(threads) // threads), self.cells]
         unit = float(FIXED_POINT) if grid.dtype.kind == "i" else 1.0
-        weights = None if kind is None else self.weights[kind].ravel()
-        over_ranges(
-            _assign,
-            edges,
-            grid.reshape(-1, copy=False),
-            self.cells,
-            self.places,
-            weights,
-            starts,
-            self.bits,
-            unit,
-            self.cloud,
-        )
+        weights = None if kind is None else self.weights[kind]
+        planes = grid.reshape(self.cells, -1, copy=False)
+        over_ranges(_assign, edges, planes, self.places, weights, starts, self.bits, unit, self.cloud)
 
 
 def deposit(
@@ -153,30 +115,10 @@ def _sort(
 
 
 @numba.njit(cache=True, nogil=True)
-def _stream(
-    flat: np.ndarray,
-    cells: int,
-    values: np.ndarray,
-    scale: float,
-    weights: np.ndarray | None,
-    bits: int,
-    cloud: bool,
-) -> None:
-    places, work = np.empty(3 * STRIP, np.int32), _workspace(flat)
-    for first in range(0, len(values) // 3, STRIP):
-        strip = values[3 * first : 3 * (first + STRIP)]
-        _quantise(strip, scale, 0.5 * cloud, cells, bits, places)
-        _add_strip(
-            flat, cells, 0, cells, places[: len(strip)], weights, first, bits, float(FIXED_POINT), cloud, work
-        )
-
-
-@numba.njit(cache=True, nogil=True)
 def _assign(
     start: int,
     stop: int,
-    flat: np.ndarray,
-    cells: int,
+    planes: np.ndarray,
     places: np.ndarray,
     weights: np.ndarray | None,
     starts: np.ndarray,
@@ -184,76 +126,30 @@ def _assign(
     unit: float,
     cloud: bool,
 ) -> None:
-    work = _workspace(flat)
-    for i in range(start - (cloud and stop - start < cells) if start < stop else stop, stop):
+    cells, fraction, step, cast = len(planes), (1 << bits) - 1, 0.5**bits, planes.dtype.type
+    spare = np.zeros_like(planes[0])  # takes the shares that belong to another thread's planes
+    for i in range(start - cloud if start < stop else stop, stop):
+        lower, upper = planes[i] if i >= start else spare, planes[i + 1] if i + 1 < stop else spare
         for block in range(len(starts)):
-            last = starts[block, i % cells + 1]
-            for first in range(starts[block, i % cells], last, STRIP):
-                strip = places[block, 3 * first : 3 * min(first + STRIP, last)]
-                _add_strip(
-                    flat,
-                    cells,
-                    start,
-                    stop,
-                    strip,
-                    weights,
-                    block * BLOCK_ROWS + first,
-                    bits,
-                    unit,
-                    cloud,
-                    work,
-                )
-
-
-@numba.njit(inline="always")
-def _workspace(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.zeros(5 * STRIP, np.uint64), np.empty(8 * STRIP, flat.dtype)
-
-
-@numba.njit(cache=True, nogil=True)
-def _add_strip(
-    flat: np.ndarray,
-    cells: int,
-    start: int,
-    stop: int,
-    places: np.ndarray,
-    weights: np.ndarray | None,
-    first: int,
-    bits: int,
-    unit: float,
-    cloud: bool,
-    work: tuple[np.ndarray, np.ndarray],
-) -> None:
-    """Add to the planes from `start` to `stop`. Shares are found first, in a loop that vectorises."""
-    (where, shares), count = work, len(places) // 3
-    fraction, step, cast = (1 << bits) - 1, 0.5**bits * cloud, flat.dtype.type
-    for p in range(count):
-        x, y, z = places[3 * p], places[3 * p + 1], places[3 * p + 2]
-        i0, j0, k0 = x >> bits, y >> bits, z >> bits
-        i1, j1 = i0 + 1 if i0 + 1 < cells else 0, j0 + 1 if j0 + 1 < cells else 0
-        mass = unit if weights is None else unit * weights[np.uint64(first + p)]
-        u, v, w = (x & fraction) * step, (y & fraction) * step, (z & fraction) * step
-        # A share of another thread's plane is dropped, and a zero goes to this thread's plane instead.
-        own0, own1 = (start <= i0) & (i0 < stop), (start <= i1) & (i1 < stop)
-        lower, upper = (i0 if own0 else i1) * cells, (i1 if own1 else i0) * cells
-        where[p], where[STRIP + p] = (lower + j0) * cells + k0, (lower + j1) * cells + k0
-        where[2 * STRIP + p], where[3 * STRIP + p] = (upper + j0) * cells + k0, (upper + j1) * cells + k0
-        where[4 * STRIP + p] = 1 if k0 + 1 < cells else 1 - cells
-        low, high = mass * (1 - u) * own0, mass * u * own1
-        shares[p], shares[STRIP + p] = cast(low * (1 - v) * (1 - w)), cast(low * (1 - v) * w)
-        shares[2 * STRIP + p], shares[3 * STRIP + p] = cast(low * v * (1 - w)), cast(low * v * w)
-        shares[4 * STRIP + p] = cast(high * (1 - v) * (1 - w))
-        shares[5 * STRIP + p] = cast(high * (1 - v) * w)
-        shares[6 * STRIP + p], shares[7 * STRIP + p] = cast(high * v * (1 - w)), cast(high * v * w)
-    if not cloud:
-        for p in range(count):
-            prefetch(flat, where[p + LOOKAHEAD])
-            flat[where[p]] += shares[p]
-        return
-    for p in range(count):
-        beside = where[4 * STRIP + p]
-        for row in range(4):
-            prefetch(flat, where[row * STRIP + p + LOOKAHEAD])
-            cell = where[row * STRIP + p]
-            flat[cell] += shares[2 * row * STRIP + p]
-            flat[cell + beside] += shares[(2 * row + 1) * STRIP + p]
+            row = places[block]
+            for p in range(starts[block, i % cells], starts[block, i % cells + 1]):
+                ahead = min(3 * (p + LOOKAHEAD), len(row) - 3)
+                soon = (row[np.uint64(ahead + 1)] >> bits) * cells + (row[np.uint64(ahead + 2)] >> bits)
+                x, y, z = row[np.uint64(3 * p)], row[np.uint64(3 * p + 1)], row[np.uint64(3 * p + 2)]
+                near, k0 = (y >> bits) * cells, z >> bits
+                mass = unit if weights is None else unit * weights[block, p]
+                if not cloud:
+                    prefetch(lower, soon)
+                    lower[np.uint64(near + k0)] += cast(mass)
+                    continue
+                prefetch(upper, soon)
+                prefetch(upper, soon + cells)
+                prefetch(lower, soon)
+                prefetch(lower, soon + cells)
+                far, k1 = near + cells if near + cells < cells**2 else 0, k0 + 1 if k0 + 1 < cells else 0
+                u, v, w = (x & fraction) * step, (y & fraction) * step, (z & fraction) * step
+                for plane, share in ((lower, mass * (1 - u)), (upper, mass * u)):
+                    plane[np.uint64(near + k0)] += cast(share * (1 - v) * (1 - w))
+                    plane[np.uint64(near + k1)] += cast(share * (1 - v) * w)
+                    plane[np.uint64(far + k0)] += cast(share * v * (1 - w))
+                    plane[np.uint64(far + k1)] += cast(share * v * w)

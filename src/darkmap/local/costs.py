@@ -18,9 +18,7 @@ VOXELS_PER_SECOND = 5e6  # of making, scoring or integrating a cube
 def gridding(manifest: Mapping[str, float], voxel: float, jobs: int) -> Cost:
     """Assign a share of the particles."""
     particles = manifest["particles"] / jobs
-    sorted_mb = max(
-        44 * min(particles, 2**25) / 1e6, min(3 * _grid_mb(manifest, voxel), 1100)
-    )  # or the threads' grids
+    sorted_mb = 44 * min(particles, 2**25) / 1e6
     # A built-in box is held whole, for its sheet.
     sorted_mb += 24e-6 * manifest["particles"] * manifest.get("lattice", False)
     return PYTHON_MB + sorted_mb + _grid_mb(

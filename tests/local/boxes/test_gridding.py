@@ -7,7 +7,6 @@ import pytest
 from darkmap.errors import InputError
 from darkmap.io.snapshot import open_snapshot
 from darkmap.io.store import read_arrays
-from darkmap.local.boxes import gridding
 from darkmap.local.boxes.grid_jobs import grid_part, reduce_grid
 from darkmap.local.boxes.inspection import inspect_box
 
@@ -64,21 +63,3 @@ def test_the_catalogue_of_a_dark_twin_is_refused(box, tmp_path, provenance):
         inspect_box(
             snapshot=box / "snapdir_099", groups=groups, output=tmp_path / "m.json", provenance=provenance
         )
-
-
-@pytest.mark.parametrize("scheme", ["cic", "ngp"])
-@pytest.mark.parametrize("threads", ["1", "3"])
-def test_sorted_batches_and_stored_order_give_the_same_bits(write_chunks, rng, monkeypatch, scheme, threads):
-    monkeypatch.setenv("OMP_NUM_THREADS", threads)
-    parts = [rng.uniform(-500, 10_500, (count, 3)) for count in (70_000, 0, 999)]
-    folder = write_chunks(parts, masses=[rng.uniform(0.5, 2, len(part)) for part in parts])
-    for path, part in zip(sorted(folder.iterdir()), parts):
-        with h5py.File(path, "r+") as file:
-            file["PartType1/Velocities"] = rng.normal(0, 300, part.shape)
-    found = []
-    for sort in (True, False):
-        monkeypatch.setattr(gridding, "sorting_pays", lambda *_, sort=sort: sort)
-        found.append(gridding.assign(open_snapshot(folder), range(3), 14, scheme, moving=True))
-    np.testing.assert_equal(*found)
-    assert found[0]["motion"][0].sum() == pytest.approx(found[0]["mass"].sum(), rel=1e-6)
-    assert found[0]["motion"][1:].any()
