@@ -1,7 +1,7 @@
 """The built-in N-body against pysco-nbody, from the same 2LPT particles at a = 0.05 to z = 0.
 
-Both have 128^3 particles in 64 Mpc/h and a mesh of 256^3, as the default boxes have for their size. darkmap takes its
-default 40 steps. The output is the rms error of P(k) up to 3 h/Mpc, against a run with a finer mesh and twice the
+Both have 128^3 particles in 64 Mpc/h and a mesh of 256^3, as the default boxes have for their size. darkmap takes
+40 steps. The output is the rms error of P(k) up to 3 h/Mpc, against a run with a finer mesh and twice the
 steps. Each setting of the peer is timed after its kernels have compiled. The fastest that is as accurate as darkmap
 counts or, if there is none, the most accurate.
 """
