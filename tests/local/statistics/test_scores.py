@@ -78,6 +78,7 @@ def test_rescaling_finds_the_line_in_the_best_field(rng):
     np.testing.assert_allclose(rescaling(predicted), true, atol=1e-5)
 
 
+@pytest.mark.slow  # without a survey, the Wiener filter solves for the velocity of every galaxy
 def test_the_baselines_beat_a_constant(split_files, tmp_path, linear_power, provenance):
     outputs = {
         name: tmp_path / f"{name}.json" for name in ("linear_regression", "smoothed_counts", "wiener_filter")
