@@ -76,6 +76,11 @@ def binomial(cells: int) -> np.ndarray:
     return weights / 4
 
 
+def refinement(cells: int) -> np.ndarray:
+    """Return the matrix that smoothly doubles an axis, to so many cells."""
+    return binomial(cells) @ np.eye(cells // 2).repeat(2, 0)
+
+
 def _residual(cube: Any) -> Any:
     return cube + Convolution(cube.shape[-1], 3, gain=0.5)(ops.relu(cube))
 

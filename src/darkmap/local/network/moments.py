@@ -13,7 +13,7 @@ from darkmap.fields.cubes import voxel_positions
 from darkmap.fields.logarithms import LN10
 from darkmap.learn.backend import ops
 from darkmap.learn.tensors import Tensor, filter_axes, fold
-from darkmap.local.network.compact import binomial
+from darkmap.local.network.compact import refinement
 from darkmap.local.network.losses import halved
 
 Pair = Sequence[Tensor]  # the fine field and the coarse one, with the channel first
@@ -78,9 +78,8 @@ class Moments:
         """Invert `standardised`. Where the two fields disagree, the smoothed density says how much matter there is."""
         density = ops.relu(untransformed(self.centre + self.error * fields[0]) - self.floor)
         motion, mass = ops.split(fields[1], [3], axis=1)
-        refine = binomial(density.shape[-1]) @ np.eye(mass.shape[-1]).repeat(2, 0)
         lacking = self.mass_centre + self.mass_error * mass - self._log_mass(density)
-        density *= ops.exp(LN10 * filter_axes(lacking, refine))
+        density *= ops.exp(LN10 * filter_axes(lacking, refinement(density.shape[-1])))
         return density[:, 0], channels_last(self.flow + self._scaled(motion, self.along, self.across))
 
     def stacked(self, fine: Pair, coarse: Pair) -> Tensor:

@@ -10,7 +10,7 @@ from darkmap.fields.logarithms import LN10
 from darkmap.learn.backend import keras, ops
 from darkmap.learn.tensors import Tensor, filter_axes, fold
 from darkmap.local.features.group_distances import GroupedGalaxies
-from darkmap.local.network.compact import binomial
+from darkmap.local.network.compact import refinement
 from darkmap.local.network.format_1.card import Lognormal
 from darkmap.local.network.format_1.inflation import Inflation
 from darkmap.local.network.format_1.noise import draw_noise
@@ -40,7 +40,7 @@ class Compose(keras.layers.Layer):
         local = ops.transpose(local, (0, 4, 1, 2, 3))
         # The gradient of a split is many times faster than that of an index.
         roughness, gains = ops.split(local, [1], axis=1)
-        refine = binomial(cells) @ np.eye(cells // 2).repeat(2, 0)
+        refine = refinement(cells)
         roughness = filter_axes(1.5 * ops.sigmoid(ops.squeeze(roughness, 1) - 1), refine)
         gains = filter_axes(ops.exp(2 * ops.tanh(gains / 2 - 0.5)), refine)
         # Cloud-in-cell assignment correlates the shot noise of neighbouring voxels.
