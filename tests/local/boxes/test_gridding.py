@@ -8,6 +8,7 @@ from darkmap.errors import InputError
 from darkmap.io.snapshot import open_snapshot
 from darkmap.io.store import read_arrays
 from darkmap.local.boxes.grid_jobs import grid_part, reduce_grid
+from darkmap.local.boxes.gridding import assign
 from darkmap.local.boxes.inspection import inspect_box
 
 TNG = {"HubbleParam": 0.6774, "Omega0": 0.3089}
@@ -63,3 +64,19 @@ def test_the_catalogue_of_a_dark_twin_is_refused(box, tmp_path, provenance):
         inspect_box(
             snapshot=box / "snapdir_099", groups=groups, output=tmp_path / "m.json", provenance=provenance
         )
+
+
+@pytest.mark.parametrize("scheme", ["cic", "ngp"])
+def test_unequal_moving_particles_give_the_same_bits_on_any_threads(write_chunks, rng, monkeypatch, scheme):
+    parts = [rng.uniform(-500, 10_500, (count, 3)) for count in (70_000, 0, 999)]
+    folder = write_chunks(parts, masses=[rng.uniform(0.5, 2, len(part)) for part in parts])
+    for path, part in zip(sorted(folder.iterdir()), parts):
+        with h5py.File(path, "r+") as file:
+            file["PartType1/Velocities"] = rng.normal(0, 300, part.shape)
+    found = []
+    for threads in ("1", "3"):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        found.append(assign(open_snapshot(folder), range(3), 14, scheme, moving=True))
+    np.testing.assert_equal(*found)
+    assert found[0]["motion"][0].sum() == pytest.approx(found[0]["mass"].sum(), rel=1e-6)
+    assert found[0]["motion"][1:].any()

@@ -103,9 +103,7 @@ def test_the_true_flow_is_that_of_the_galaxies_under_every_symmetry(split_files,
     mocks = Mocks(split_files, None, drop_flagged=True)
     for symmetry in SYMMETRIES[::5]:
         seen = mocks.observe(2, symmetry, rng)
-        seen = seen[
-            (seen.distance < 18) & mocks.galaxies["central"][seen.row]
-        ]  # satellites have their own orbits
+        seen = seen[seen.distance < 18]
         flow = np.sum(gather(mocks.true_flow(2, symmetry), 40.0, seen.position) * seen.direction, axis=1)
         assert np.corrcoef(flow, seen.peculiar_velocity)[0, 1] > 0.6
         assert np.mean(flow - seen.peculiar_velocity) == pytest.approx(0, abs=25)
