@@ -98,6 +98,8 @@ class ChannelTuning(Settings):
     """The distance error at which a galaxy has half weight in the channel `precision`."""
     stellar_mass_h: float = 0.6774
     """Converts the stellar mass channel to Msun."""
+    observer_mass: float = 1.0
+    """The Milky Way's, which no catalogue lists."""
     galaxy_density: float = 0.1
     mass_density: float = 0.05
     """Both are typical values for each (Mpc/h)^3."""

@@ -196,7 +196,9 @@ class Channels:
             "stellar_mass": lambda: self._stellar_mass(seen),
             "spread": spread,
             "precision": lambda: compressed(position, 1 / (1 + (error / tuning.precise_error) ** 2)),
-            "halo_mass": lambda: compressed(position, grouped.halo_mass),
+            "halo_mass": lambda: compressed(
+                np.vstack([position, np.zeros(3)]), np.append(grouped.halo_mass, tuning.observer_mass)
+            ),
             "light": lambda: compressed(position, grouped.light / tuning.gain),
             "velocity": velocity,
         }
