@@ -48,6 +48,15 @@ if not SETTINGS.archived:
     include: "rules/lensing/maps.smk"
     include: "rules/lensing/training.smk"
 
+    if OUTER:
+
+        include: "rules/local/outer.smk"
+
+
+if OUTER:
+
+    include: "rules/local/results/outer.smk"
+
 
 include: "rules/local/results/tables.smk"
 include: "rules/local/results/figures.smk"

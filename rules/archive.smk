@@ -6,6 +6,7 @@ RESULT_RULES = [
     rules.masses_table,
     rules.accuracy_figure,
     *((rules.calibration_figure, rules.posterior_figure) if POSTERIOR else ()),
+    *((rules.outer_figures, rules.outer_table) if OUTER else ()),
     *(getattr(rules, f"table{number}") for number in range(1, 4)),
     *(getattr(rules, f"figure{number}") for number in range(1, 10)),
 ]
@@ -23,6 +24,7 @@ rule archive:
         data=[
             map_of("fiducial", "density.fits"),
             *LEVEL_MAPS,
+            *[SIGHT_LINES] * bool(OUTER),
             *(path for rule in RESULT_RULES for path in rule.input),
         ],
         networks=[network_of(model) for model in ARCHIVED],

@@ -34,6 +34,14 @@ if (THIS_RUN.keeps_models or SETTINGS.archived) and Path(f"{OUT}/models/fiducial
     LEVELS_OF_MAP = {
         k: v for k, v in LEVELS_OF_MAP.items() if Path(f"{OUT}/models/fiducial/{k}.keras").exists()
     }
+OUTER = SETTINGS.outer
+if SETTINGS.archived:
+    OUTER = Path(f"{OUT}/outer/scores.json").exists() and LOCAL.outer
+elif THIS_RUN.keeps_models and Path(f"{OUT}/models/fiducial").exists():
+    OUTER = Path(f"{OUT}/models/fiducial/outer").exists() and OUTER
+OUTER_CATALOG = f"{OUT}/outer/catalog.ecsv" if OUTER else []
+OUTER_MODEL = f"{OUT}/outer/model" if OUTER else []
+OUTER_SCORES = [f"{OUT}/outer/{name}.json" for name in ("scores", "sky") if OUTER]
 NULLS = f"{OUT}/scores/nulls.json"
 BASELINES = {
     plan.LINEAR_REGRESSION: f"{OUT}/scores/linear_regression.json",
@@ -119,20 +127,25 @@ def catalog_sources():
     given = SETTINGS.tables
     settings = {key: SETTINGS.path_of(name) for key, name in given.items()}
     if set(given.values()) & set(CATALOG_FILES):
-        titles = (CATALOG_TITLES.get(name, Path(name).name) for name in given.values())
+        titles = (
+            CATALOG_TITLES.get(name, Path(name).name) for key, name in given.items() if key != "exclude"
+        )
         settings["label"] = " with ".join(dict.fromkeys(titles))
-    return settings, [receipt(name) if name in CATALOG_FILES else ancient(name) for name in given.values()]
+    return settings, list(map(awaited, given.values()))
+
+
+def awaited(table):
+    return receipt(table) if table in CATALOG_FILES else ancient(table)
+
+
+def table_content(name):
+    if name in CATALOG_FILES:
+        return altered(receipt(name), [SETTINGS.path_of(name)])
+    return content(table_files(Path(name)))
 
 
 def catalog_content(wildcards):
-    return [
-        (
-            altered(receipt(name), [SETTINGS.path_of(name)])
-            if name in CATALOG_FILES
-            else content(table_files(Path(name)))
-        )
-        for name in SETTINGS.tables.values()
-    ]
+    return list(map(table_content, SETTINGS.tables.values()))
 
 
 def catalog_cuts():
@@ -193,6 +206,10 @@ def map_of(model, name):
 
 
 LEVEL_MAPS = [map_of("fiducial", f"density_{level}.fits") for level in LEVELS_OF_MAP]
+
+
+OUTER_MAPS = [map_of("fiducial", f"{name}_outer.fits") for name in ("density", "flow", "sky") if OUTER]
+SIGHT_LINES = map_of("fiducial", "sight_lines.h5") if OUTER else []
 
 
 def realization_edge(job):

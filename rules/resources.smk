@@ -73,10 +73,16 @@ SCORING = asks(
 )
 BASELINE = asks(lambda w, input: costs.baseline(FIDUCIAL, input.size_mb))
 PREDICT = asks(lambda w, input: costs.inference(MODELS[w.model], 0, 1))
-SAMPLING = asks(lambda w, input: costs.sampling(FIDUCIAL, ANY_GPU, LOCAL.samples, 0, len(LEVELS_OF_MAP)))
+SAMPLING = asks(
+    lambda w, input: costs.sampling(FIDUCIAL, ANY_GPU, LOCAL.samples, 0, len(LEVELS_OF_MAP) + bool(OUTER))
+)
 SUMMARIES = asks(lambda w, input: costs.summaries(LOCAL, input.size_mb))
 NULL_TESTS = asks(lambda w, input: costs.inference(FIDUCIAL, ANY_GPU, 150, input.size_mb))
 CROSS_VALIDATION = asks(lambda w, input: costs.inference(FIDUCIAL, 0, 10, input.size_mb))
 REALIZE = asks(
     lambda w, input: costs.inference(FIDUCIAL, ANY_GPU, LOCAL.realizations / LOCAL.realization_jobs)
 )
+TRAIN_OUTER = asks(lambda w, input: costs.outer_training(OUTER, ANY_GPU, input.size_mb))
+OUTER_CALIBRATION = asks(lambda w, input: costs.outer_scoring(OUTER, OUTER.validation_cubes, input.size_mb))
+OUTER_SCORING = asks(lambda w, input: costs.outer_scoring(OUTER, OUTER.test_cubes + 8, input.size_mb))
+OUTER_SKY = asks(lambda w, input: costs.outer_scoring(OUTER, 10, input.size_mb))

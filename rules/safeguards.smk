@@ -7,6 +7,7 @@ from darkmap.runs import locks
 TRAINING_RULES = (
     "train",
     "train_level",
+    "train_outer",
     "multifield_train",
     "multifield_trial",
     "lensing_fit",

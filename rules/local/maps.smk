@@ -27,11 +27,34 @@ rule predict:
         "../../workflow/scripts/local/maps/predict.py"
 
 
+if OUTER:
+
+    use rule predict as fiducial_predict with:
+        input:
+            model=network_of("fiducial"),
+            catalog=CATALOG,
+            k_survey=OUTER_CATALOG,
+        output:
+            output=map_of("fiducial", "prediction.h5"),
+            sight_lines=SIGHT_LINES,
+        log:
+            f"{LOGS}/predict/fiducial.log",
+        resources:
+            mem_mb=OUTER_SKY[0],
+            runtime=OUTER_SKY[1],
+        params:
+            h=FIDUCIAL.h,
+            code=code("local/maps/predict"),
+
+    ruleorder: fiducial_predict > predict
+
+
 rule sample:
     """Draw the fiducial model's posterior samples."""
     input:
         model=network_of("fiducial"),
         catalog=CATALOG,
+        k_survey=OUTER_CATALOG,
     output:
         output=SAMPLES,
     log:
@@ -86,7 +109,7 @@ rule realize:
 rule products:
     """Write the density, the flow and the sky maps."""
     input:
-        prediction=rules.predict.output.output,
+        prediction=f"{MAPS}/prediction.h5",
     output:
         **{key: f"{MAPS}/{name}" for key, name in PRODUCTS.items()},
     log:
@@ -107,9 +130,12 @@ use rule products as fiducial_products with:
         realizations=expand(REALIZATIONS, job=range(LOCAL.realization_jobs)),
         samples=SAMPLES if POSTERIOR else [],
         scores=SAME_CUBES["fiducial"] if POSTERIOR else [],
+        sight_lines=SIGHT_LINES,
+        outer_scores=OUTER_SCORES[0] if OUTER else [],
     output:
         **{key: map_of("fiducial", name) for key, name in (PRODUCTS | INTEGRALS).items()},
         levels=LEVEL_MAPS,
+        outer=OUTER_MAPS,
     log:
         f"{LOGS}/products/fiducial.log",
     localrule: False

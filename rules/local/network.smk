@@ -66,6 +66,7 @@ rule calibrate:
     input:
         training=f"{OUT}/training/{{model}}",
         levels=lambda w: expand(f"{OUT}/training_levels/{{level}}", level=levels_of(w.model)),
+        outer_model=lambda w: OUTER_MODEL if w.model == "fiducial" else [],
         train=lambda w: split_files(w.model, "train"),
         validation=lambda w: split_files(w.model, "validation", levels_of(w.model)),
     output:

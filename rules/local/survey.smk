@@ -14,7 +14,7 @@ rule survey:
     conda:
         CONDA
     params:
-        settings={"redshifts": bool(SETTINGS.redshifts)} if MOCK else catalog_cuts(),
+        settings={"redshifts": "redshifts" in SETTINGS.tables} if MOCK else catalog_cuts(),
         variations=LOCAL.variations.plain(),
         code=code("local/survey/survey_model"),
     script:

@@ -7,15 +7,16 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
 from darkmap.errors import InputError
 from darkmap.io.settings import CATALOG_FILES, CATALOG_NAMES, SimulationDownload, SimulationFiles, UserPath
+from darkmap.io.surveys import surveys_by_role
 from darkmap.lensing.settings import Lensing
-from darkmap.local.settings import SPLITS, Extraction, Local
+from darkmap.local.settings import SPLITS, Extraction, Local, Outer
 from darkmap.multifield.settings import Multifield
 from darkmap.settings import NAME_PATTERN, Name, Settings, one_of
-from darkmap.simulate.settings import Universe
+from darkmap.simulate.settings import GalaxyPhysics, Universe
 
 
 def _source(value: str) -> str:
@@ -44,6 +45,15 @@ else:
     Simulation = one_of(BuiltInBox, snapshot=BoxOnDisk, groups=BoxOnDisk, download=PublicBox)
 
 
+# Large and coarse, with only the galaxies that 2MRS sees beyond 40 Mpc/h.
+OUTER_BOXES = {
+    f"outer_{split}": BuiltInBox(
+        seed=seed, box=512, particles=180, steps=8, galaxies=GalaxyPhysics(share=0.08)
+    )
+    for seed, split in enumerate(SPLITS, 101)
+}
+
+
 class Cluster(Settings):
     """What jobs may ask for. No result depends on these."""
 
@@ -70,9 +80,11 @@ class Config(Settings):
     """mock, cf3, cf4, or the path of a galaxy catalogue."""
     magnitudes: Source | None = None
     """kt2017, cf3, or the path of a table that gives missing magnitudes. For cf4 the default is kt2017."""
-    redshifts: Source | None = None
-    """kt2017, or the path of the catalogue's parent, which adds galaxies that have only a redshift.
-    With a mock catalogue, kt2017 gives a mock parent like it."""
+    redshifts: Source | list[Source] | None = None
+    """One or both of: the catalogue's parent, which adds galaxies that have only a redshift (kt2017 or a path), and a
+    survey in K for the outer level (2mrs or a path). With a mock catalogue, kt2017 gives a mock parent like it."""
+    exclude: Source | None = None
+    """The path of a table of objects whose distances the maps must not use."""
     columns: dict[str, str] = Field({})
     """The catalogue's columns that lack a usual name, by quantity."""
     downloads: UserPath = Path("resources")
@@ -104,8 +116,30 @@ class Config(Settings):
     def tables(self) -> dict[str, str]:
         """The catalogue and the tables joined to it, by their part in reading it. Each is a keyword or a path."""
         magnitudes = self.magnitudes or ("kt2017" if self.catalog == "cf4" else None)
-        named = {"source": self.catalog, "join": magnitudes, "redshifts": self.redshifts}
+        named = {
+            "source": self.catalog,
+            "join": magnitudes,
+            "redshifts": self._surveys()[0],
+            "exclude": self.exclude,
+        }
         return {key: name for key, name in named.items() if name}
+
+    @property
+    def k_survey(self) -> str | None:
+        """The keyword or the path of the redshift survey in K."""
+        return self._surveys()[1]
+
+    @property
+    def outer(self) -> Outer | None:
+        """The outer level, if this run makes it."""
+        wanted = self.local.models["fiducial"].network.posterior and (self.catalog == "mock" or self.k_survey)
+        return self.local.outer if wanted else None
+
+    def _surveys(self) -> tuple[str | None, str | None]:
+        return surveys_by_role(self._redshifts())
+
+    def _redshifts(self) -> list[str]:
+        return [self.redshifts] if isinstance(self.redshifts, str) else self.redshifts or []
 
     def path_of(self, table: str) -> str:
         """Return where one of `tables` lies, or will once it is downloaded."""
@@ -116,28 +150,46 @@ class Config(Settings):
         if self.archived:
             return self
         self.multifield.require_files()
-        if self.catalog == "mock" and self.redshifts not in (None, "kt2017"):
+        if self.catalog == "mock" and not set(self._redshifts()) <= {"kt2017", "2mrs"}:
             raise ValueError(
-                "redshifts: a mock catalogue takes only kt2017; set catalog to use a real parent"
+                "redshifts: a mock catalogue takes only kt2017 and 2mrs; set catalog to use a real parent"
             )
+        if self.catalog == "mock" and self.exclude:
+            raise ValueError("exclude: a mock catalogue has none of your objects; set catalog too")
         if unknown := set(self.columns) - set(CATALOG_NAMES):
             raise ValueError(f"columns: {min(unknown)} is none of {', '.join(CATALOG_NAMES)}")
         keywords = {
             "catalog": ("mock", "cf3", "cf4"),
             "magnitudes": (None, "kt2017", "cf3"),
-            "redshifts": (None, "kt2017"),
+            "redshifts": ("kt2017", "2mrs"),
+            "exclude": (None,),
         }
         for key, names in keywords.items():
-            if (value := getattr(self, key)) not in names and (
-                value in CATALOG_FILES or not Path(value).is_file()
-            ):
-                raise ValueError(
-                    f"{key}: there is no file {value}; give a path, {' or '.join(filter(None, names))}"
-                )
+            for value in self._redshifts() if key == "redshifts" else [getattr(self, key)]:
+                if value not in names and (value in CATALOG_FILES or not Path(value).is_file()):
+                    raise ValueError(
+                        f"{key}: there is no file {value}; give {' or '.join(filter(None, ('a path', *names)))}"
+                    )
         for name, box in self.simulations.items():
             for key in ("snapshot", "groups") if isinstance(box, BoxOnDisk) else ():
                 if not getattr(box, key).exists():
                     raise ValueError(f"simulations.{name}.{key}: {getattr(box, key)} does not exist")
+        return self
+
+    @field_validator("simulations")
+    @classmethod
+    def _with_outer_boxes(cls, boxes: dict[str, Simulation]) -> dict[str, Simulation]:
+        return boxes | {name: box for name, box in OUTER_BOXES.items() if name not in boxes}
+
+    @model_validator(mode="after")
+    def _outer_boxes_are_sound(self) -> Self:
+        names = self.local.outer.boxes if self.local.outer else ()
+        if absent := set(names) - set(self.simulations):
+            raise ValueError(f"local.outer: {min(absent)} is not listed under simulations")
+        if len({_origin(self.simulations[name]) for name in names}) < len(names):
+            raise ValueError(
+                "local.outer: two of its boxes have the same seed or snapshot; give each its own"
+            )
         return self
 
     @model_validator(mode="after")

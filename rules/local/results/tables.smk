@@ -72,6 +72,7 @@ rule metrics:
         nulls=NULLS,
         cross_validation=f"{OUT}/cross_validation.json",
         masses=f"{OUT}/masses.json",
+        outer=OUTER_SCORES,
     output:
         output=f"{OUT}/metrics.json",
     log:

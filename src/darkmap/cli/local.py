@@ -84,7 +84,14 @@ def grid(snapshot: Path, cells: int, scheme: Any, length_unit: Any, output: Path
 @click.option(
     "--h", "h", type=click.FloatRange(0.4, 1.2), help="The catalogue's H0 / 100.  [default: the model's]"
 )
-@REDSHIFTS
+@click.option(
+    "--redshifts",
+    "surveys",
+    type=EXISTING,
+    multiple=True,
+    help="The catalogue's parent, or a survey in K such as 2MRS for the outer level. Repeat it to give both.",
+)
+@click.option("--exclude", type=EXISTING, help="A table of objects whose distances the map must not use.")
 @COLUMNS
 @click.option(
     "--samples",
@@ -102,7 +109,8 @@ def predict(
     model: Path,
     catalog: Path,
     h: float | None,
-    redshifts: Path | None,
+    surveys: tuple[Path, ...],
+    exclude: Path | None,
     columns: dict[str, str],
     samples: int,
     realizations: int,
@@ -116,10 +124,12 @@ def predict(
 
     if samples and not FEWEST_SAMPLES <= samples <= MOST_SAMPLES:
         raise click.BadParameter(f"give {FEWEST_SAMPLES} to {MOST_SAMPLES}, or 0", param_hint="--samples")
-    protect(_tables(catalog, redshifts), *_map_files(output))
+    tables = _tables(catalog, *surveys, exclude)
+    protect(tables, *_map_files(output))
     from darkmap.io.atomic import atomic_files
     from darkmap.io.provenance import record
-    from darkmap.local.maps.folder import LEVEL_FILE, MAP_FILES, map_files
+    from darkmap.io.surveys import surveys_by_role
+    from darkmap.local.maps.folder import LEVEL_FILE, MAP_FILES, OUTER_FILES, SIGHT_LINES, map_files
     from darkmap.local.maps.inference import Inference
     from darkmap.local.maps.products import write_products
 
@@ -133,14 +143,18 @@ def predict(
             "seed": seed,
             "sky": sky.plain(),
         },
-        filter(None, (model, catalog, redshifts)),
+        filter(None, (model, catalog, *surveys, exclude)),
     )
-    inference = Inference(model, catalog, h, provenance, redshifts, columns)
+    parent, k_survey = (Path(name) if name else None for name in surveys_by_role(list(map(str, surveys))))
+    inference = Inference(model, catalog, h, provenance, parent, columns, k_survey, exclude)
     levels = inference.model.card.levels
-    protect(_tables(catalog, redshifts), *(output / name for name in map_files(output, levels)))
+    protect(tables, *(output / name for name in map_files(output, levels)))
     with atomic_files(output, map_files(output, levels)) as draft:
         files: dict[str, Any] = {key: draft / name for key, name in MAP_FILES.items()}
         inference.write_prediction(files["prediction"])
+        if inference.outer:
+            files |= {"sight_lines": draft / SIGHT_LINES, "outer": [draft / name for name in OUTER_FILES]}
+            inference.outer.write_sight_lines(files["sight_lines"], inference.provenance)
         if realizations:
             files["realizations"] = [draft / "sums.h5"]
             inference.write_realizations(draft / "sums.h5", range(realizations), sky, seed)
@@ -179,9 +193,16 @@ def _coordinates(flag: str, names: str, text: str) -> Any:
 @_coordinates("--sight-line", "L B", "Positions along a Galactic direction.")
 @click.option("--step", type=float, help="Along a sight line.  [default: a voxel]")
 @click.option("--radius", type=float, help="Give the mass in spheres of this radius about the positions.")
+@click.option(
+    "--frame",
+    type=click.Choice(["galactic", "local_group", "cmb"], case_sensitive=False),
+    default="galactic",
+    show_default=True,
+    help="Of the velocities.",
+)
 @CSV_FILE
 def query(
-    maps: Path, radius: float | None, distance_unit: str | None, output: Path | None, **asked: Any
+    maps: Path, frame: Any, radius: float | None, distance_unit: str | None, output: Path | None, **asked: Any
 ) -> None:
     """Give density, velocity or mass, with intervals, from the folder MAPS.
 
@@ -211,7 +232,7 @@ def query(
             *(found.along(glon, glat, asked["step"]) for glon, glat in asked["sight_line"]),
         ]
     )
-    answer = found.at(positions) if radius is None else found.mass(positions, radius)
+    answer = found.at(positions, frame) if radius is None else found.mass(positions, radius)
     for row, name in enumerate(asked["group"], len(before)):
         if radius is not None and np.isfinite(answer.at[row, "mass"]):
             answer.loc[row] = found.group_mass(name, radius).iloc[0]

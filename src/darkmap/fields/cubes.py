@@ -204,3 +204,30 @@ def scatter(cube: np.ndarray, side: float, points: np.ndarray, weights: np.ndarr
 def convergence(components: Iterable[np.ndarray]) -> np.ndarray:
     """Return minus the divergence, per voxel, of the vector field with these three components."""
     return -np.sum([np.gradient(cube, axis=axis) for axis, cube in enumerate(components)], axis=0)
+
+
+def inward_weight(reach: np.ndarray, side: float, width: float) -> np.ndarray:
+    """Return a weight that rises smoothly from 0 at a cube's faces to 1 at `width` within them.
+
+    `reach` is each point's largest absolute coordinate.
+    """
+    depth = np.clip((side / 2 - reach) / width, 0, 1)
+    return np.asarray(depth**2 * (3 - 2 * depth))
+
+
+def embedded(outer: np.ndarray, side: float, inner: np.ndarray, inner_side: float) -> np.ndarray:
+    """Return a cube whose centre holds the means of a finer cube. Any fourth axis holds channels."""
+    large, small = (
+        np.linspace(-length / 2, length / 2, len(cube) + 1)
+        for cube, length in ((outer, side), (inner, inner_side))
+    )
+    overlap = (
+        (np.minimum(large[1:, None], small[1:]) - np.maximum(large[:-1, None], small[:-1])).clip(0)
+        * len(outer)
+        / side
+    )
+    covered = np.einsum("a,b,c->abc", *[overlap.sum(axis=1)] * 3).reshape(
+        *outer.shape[:3], *[1] * (outer.ndim - 3)
+    )
+    means = np.einsum("ai,bj,ck,ijk...->abc...", overlap, overlap, overlap, inner, optimize=True)
+    return np.asarray((1 - covered).clip(0) * outer + means, outer.dtype)

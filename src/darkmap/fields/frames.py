@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from darkmap.constants import SUN_MOTIONS
+
 
 def unit_vectors(longitude: ArrayLike, latitude: ArrayLike) -> np.ndarray:
     """Return Cartesian directions, of shape (..., 3), for angles in degrees."""
@@ -34,3 +36,9 @@ def to_galactic(supergalactic: np.ndarray) -> np.ndarray:
 def off_plane(supergalactic: np.ndarray, latitude: float) -> np.ndarray:
     """Return whether unit vectors lie more than `latitude` degrees from the Galactic plane."""
     return np.abs(supergalactic @ _ROTATION[:, 2]) > np.sin(np.radians(latitude))
+
+
+# On supergalactic axes, in km/s. The last two are motions in the CMB frame.
+SUN_IN_GALAXY, SUN_IN_CMB = (to_supergalactic(np.array(SUN_MOTIONS[frame])) for frame in ("galactic", "cmb"))
+MILKY_WAY = SUN_IN_CMB - SUN_IN_GALAXY
+LOCAL_GROUP = SUN_IN_CMB - to_supergalactic(np.array(SUN_MOTIONS["local_group"]))

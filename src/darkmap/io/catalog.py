@@ -9,6 +9,7 @@ import pandas as pd
 from astropy.coordinates import SkyCoord
 from astropy.table import Column, Table
 
+from darkmap.constants import SUN_MOTIONS
 from darkmap.errors import InputError
 from darkmap.io.atomic import atomic
 from darkmap.io.catalog_columns import (
@@ -22,6 +23,7 @@ from darkmap.io.catalog_columns import (
 from darkmap.io.provenance import FIRST_FORMAT, Provenance, require_known_format
 from darkmap.io.settings import CATALOG_NAMES
 from darkmap.io.sheet import Sheet
+from darkmap.io.tables import plain_name
 
 UNITS = {
     "pgc": None,
@@ -39,11 +41,15 @@ NEEDED = {
     "e_dm": "error of the distance (e_DM or e_Dist)",
     "v_gsr": "velocity (Vgsr, HV or Vcmb)",
     "b_mag": "B magnitude (Bmag)",
+    "k_mag": "K magnitude (Ks or Kcmag)",
 }
-SUN_IN_GALAXY = (11.1, 251.0, 7.25)  # km/s on Galactic axes, as Cosmicflows-3 has it
-SUN_IN_CMB = (369.82, 264.021, 48.253)  # km/s towards (l, b); Planck 2018
 FRAMES = {"v_gsr": "Galactocentric", "v_helio": "heliocentric", "v_cmb": "CMB"}
 USUAL_H = 0.75  # of Cosmicflows-3
+# The columns of 2MRS at CDS, and in the copy of Lilow & Nusser (2021). Elsewhere these names would be unclear.
+SURVEY_FORMS = (
+    {"k_mag": "Kcmag", "v_helio": "cz"},
+    {"k_mag": "Ks", "v_helio": "czHelio", "glon": "long", "glat": "lat"},
+)
 LONGEST_NAME = 60
 LEAST_MATCHED = 0.5  # the share of a catalogue's galaxies that its parent must list
 
@@ -56,7 +62,7 @@ def read_catalog(
     mapped: Mapping[str, str] | None = None,
     named: bool = False,
     h: float = USUAL_H,
-    required: Iterable[str] = NEEDED,
+    required: Iterable[str] = ("glat", "dm", "e_dm", "v_gsr", "b_mag"),
 ) -> Table:
     """Read every row. Blanks become NaN, and `meta` has the catalogue's name and the corrections made.
 
@@ -75,6 +81,7 @@ def read_catalog(
     if {"provenance", "format_version"} <= set(sheet.meta):
         require_known_format(path, sheet.meta["format_version"])
         meta = {key: sheet.meta.get(key, usual) for key, usual in meta.items()}
+        meta |= {key: sheet.meta[key] for key in ("joined", "observer") if key in sheet.meta}
     if redshifts:
         columns = _add_parent(columns, path, redshifts, corrections)
         meta["redshifts"] = redshifts.name
@@ -93,6 +100,34 @@ def read_catalog(
             columns["name"].fillna("").str[:LONGEST_NAME].str.replace(r"\s", " ", regex=True).to_numpy(str)
         )
     return table
+
+
+def read_k_survey(path: Path) -> Table:
+    """Read a redshift survey that was selected in K, such as 2MRS."""
+    return read_catalog(
+        path, required=("glat", "v_gsr", "k_mag"), mapped=_survey_columns(_survey_sheet(path))
+    )
+
+
+def is_k_survey(path: Path) -> bool:
+    """Return whether a redshift survey has K magnitudes and no B, which a catalogue's parent needs."""
+    sheet = _survey_sheet(path)
+    listed = {
+        band: any(plain_name(name) in sheet for name in CATALOG_NAMES[band]) for band in ("b_mag", "k_mag")
+    }
+    return "k_mag" in _survey_columns(sheet) or (listed["k_mag"] and not listed["b_mag"])
+
+
+def _survey_sheet(path: Path) -> Sheet:
+    return Sheet(
+        path, known_names({}) | {plain_name(name) for form in SURVEY_FORMS for name in form.values()}
+    )
+
+
+def _survey_columns(sheet: Sheet) -> dict[str, str]:
+    return next(
+        (form for form in SURVEY_FORMS if all(plain_name(name) in sheet for name in form.values())), {}
+    )
 
 
 def write_catalog(path: Path, table: Table, provenance: Provenance) -> None:
@@ -196,9 +231,8 @@ def _join_magnitudes(columns: pd.DataFrame, path: Path, join: Path, corrections:
 
 def frame_shifts(direction: np.ndarray) -> dict[str, np.ndarray]:
     """Return what turns each other frame's velocities into V_GSR, along Galactic unit vectors."""
-    speed, *apex = SUN_IN_CMB
-    to_rest = direction @ SUN_IN_GALAXY
-    return {"v_helio": to_rest, "v_cmb": to_rest - speed * direction @ _cartesian(*apex)}
+    to_rest = direction @ SUN_MOTIONS["galactic"]
+    return {"v_helio": to_rest, "v_cmb": to_rest - direction @ SUN_MOTIONS["cmb"]}
 
 
 def _to_galactic_rest(sheet: Sheet, columns: pd.DataFrame, corrections: list[str]) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from astropy.coordinates import FK4, FK5, SkyCoord, angular_separation
 
+from darkmap.constants import LIGHT
 from darkmap.errors import InputError
 from darkmap.io.descriptions import described_as, described_unit, equinox_of, is_dereddened
 from darkmap.io.settings import CATALOG_NAMES
@@ -22,13 +23,13 @@ UNCLEAR: dict[str, dict[str, tuple[str, ...]]] = {
     "e_dm": {"e_dm": ("error", "err")},
     "v_gsr": {"v_helio": ("v", "cz", "vel", "velocity", "rv")},
     "b_mag": {"b_mag": ("B", "BT", "mag", "magnitude")},
+    "k_mag": {"k_mag": ("K",)},
 }
 # HyperLEDA's short names mean this only beside its others.
 HYPERLEDA, OF_HYPERLEDA = (
     {"v_helio": "v", "b_mag": "bt", "k_mag": "kt", "extinction": "ag"},
     ("al2000", "mod0"),
 )
-LIGHT = 299_792.458  # km/s
 FACTORS: dict[str, dict[str, float]] = {
     **{quantity: {"km/s": 1, "m/s": 1e-3, "redshift": LIGHT} for quantity in VELOCITIES},
     **{quantity: {"mag": 1} for quantity in ("dm", "e_dm", "b_mag", "k_mag", "extinction")},
@@ -76,6 +77,15 @@ def read_quantities(sheet: Sheet, mapped: Mapping[str, str], h: float, *, distan
             for other in (choice for choice in kind if choice != used and set(choice) <= set(found)):
                 _require_agreement(sheet, columns, chosen[used[0]], {key: found[key] for key in other}, h)
     return columns
+
+
+def read_directions(sheet: Sheet, mapped: Mapping[str, str]) -> pd.DataFrame:
+    """Return the Galactic positions and the velocities alone, of objects that may be listed more than once."""
+    found, given = _find(sheet, mapped)
+    used = {*VELOCITIES, *(name for pair in POSITIONS for name in pair)}
+    return _read(
+        sheet, {key: name for key, name in _choose(sheet, found, given, False).items() if key in used}, 1
+    )
 
 
 def _read(sheet: Sheet, chosen: Mapping[str, str], h: float) -> pd.DataFrame:

@@ -47,7 +47,12 @@ class SimulationDownload(Settings):
 
 
 # The file of each catalogue that can be downloaded, within the folder of downloads.
-CATALOG_FILES = {"cf3": "cf3/table3.dat", "cf4": "cf4/table2.tsv", "kt2017": "kt2017/table3.dat"}
+CATALOG_FILES = {
+    "cf3": "cf3/table3.dat",
+    "cf4": "cf4/table2.tsv",
+    "kt2017": "kt2017/table3.dat",
+    "2mrs": "2mrs/table3.dat",
+}
 RA_1950, DEC_1950 = ("RAB1950", "RA1950", "al1950"), ("DEB1950", "DE1950", "Dec1950")
 # The usual names of each quantity in a galaxy catalogue, in order of preference and in any letter case.
 CATALOG_NAMES = {
@@ -69,7 +74,7 @@ CATALOG_NAMES = {
     "v_helio": ("HV", "Vhel", "HRV", "Vhelio", "v_helio", "czHelio"),
     "v_cmb": ("Vcmb", "v_cmb"),
     "b_mag": ("Bmag", "Btot", "b_mag"),
-    "k_mag": ("Ksmag", "Kmag", "Ktot", "k_mag"),
+    "k_mag": ("Ksmag", "Kmag", "Ktot", "k_mag", "Ks"),
     "extinction": ("Ab", "Asf"),
     "group": ("Nest", "PGC1", "1PGC", "group"),
 }
@@ -77,6 +82,7 @@ CATALOG_TITLES = {
     "cf3": "Cosmicflows-3 (Tully et al. 2016)",
     "cf4": "Cosmicflows-4 (Tully et al. 2023)",
     "kt2017": "Kourkchi & Tully (2017)",
+    "2mrs": "2MRS (Huchra et al. 2012)",
 }
 
 

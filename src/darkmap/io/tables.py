@@ -89,8 +89,11 @@ def plain_name(title: str) -> str:
     return split_title(title)[0]
 
 
-def read_table(path: Path, names: Collection[str]) -> Cells:
-    """Return the columns with these plain names. Of several tables in a file, the one that has most is read."""
+def read_table(path: Path, names: Collection[str], *, whole: bool = False) -> Cells:
+    """Return the columns with these plain names, or the `whole` table.
+
+    Of several tables in a file, the one that has most is read.
+    """
     with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as stream:
         content = stream.read(MOST_BYTES + 1)
     if len(content) > MOST_BYTES:
@@ -103,9 +106,9 @@ def read_table(path: Path, names: Collection[str]) -> Cells:
     except Exception as error:  # a damaged header fails in many ways
         raise ValueError(error) from error
     if tables is None:
-        return _read_delimited(path, text, names)
+        return _read_delimited(path, text, names, whole)
     table = _fullest(path, [(table, table.colnames) for table in tables], names)
-    wanted = [column for column in table.colnames if plain_name(column) in names]
+    wanted = [column for column in table.colnames if whole or plain_name(column) in names]
     cells = table[wanted].to_pandas() if wanted else pd.DataFrame()
     for title in cells.columns[cells.dtypes == "object"]:  # FITS has bytes
         cells[title] = cells[title].map(
@@ -158,7 +161,7 @@ def _fullest[Item](path: Path, tables: list[tuple[Item, list[str]]], names: Coll
     return tables[counts.index(max(counts))][0]
 
 
-def _read_delimited(path: Path, text: str, names: Collection[str]) -> Cells:
+def _read_delimited(path: Path, text: str, names: Collection[str], whole: bool) -> Cells:
     if "\0" in text[:4096]:
         raise InputError(
             f"{path} is not UTF-8 text: it is UTF-16, a workbook or another binary file. Save it as CSV in UTF-8, "
@@ -213,6 +216,7 @@ def _read_delimited(path: Path, text: str, names: Collection[str]) -> Cells:
                     "Mend the line, or export the table again."
                 )
             rows[number] = line
+    wanted = list(range(len(header))) if whole else wanted
     data = io.StringIO("\n".join([separator.join("x" * len(header)), *rows.values()]))
     table = pd.read_csv(
         data,

@@ -6,12 +6,13 @@ The rates are cautious, to allow for slow nodes and shared disks. That of a GPU 
 from collections.abc import Mapping
 
 from darkmap.costs import PYTHON_MB, START_MINUTES, Cost
-from darkmap.local.settings import FEWEST_SAMPLES, Local, Method, Model, Splits
+from darkmap.local.settings import FEWEST_SAMPLES, Local, Method, Model, Outer, Splits
 
 KERAS_MB = 3000
 CARD_CUBES = 8  # the most on which a model's card measures its coverage
 PARTICLES_PER_SECOND = 2.7e6  # 100 MB/s of float64 coordinates and float32 velocities
 CPU_FLOPS, GPU_FLOPS = 5e10, 5e12
+OUTER_MOCK_SECONDS = 2.0
 VOXELS_PER_SECOND = 5e6  # of making, scoring or integrating a cube
 
 
@@ -103,6 +104,18 @@ def baseline(model: Model, input_mb: float) -> Cost:
     return PYTHON_MB + 1000 + input_mb + 30 * _cube_mb(
         model
     ), START_MINUTES + 10 * cubes * model.cube.cells**3 / VOXELS_PER_SECOND / 60
+
+
+def outer_training(outer: Outer, gpus: int, input_mb: float) -> Cost:
+    """Train the outer level, whose mocks each serve eight steps."""
+    memory, minutes = training(outer.method(), gpus, 2 * input_mb)
+    return memory, minutes + outer.steps / 8 * OUTER_MOCK_SECONDS / 60
+
+
+def outer_scoring(outer: Outer, cubes: int, input_mb: float) -> Cost:
+    """Map so many mocks and follow their galaxies' sight lines, with samples of every tenth."""
+    memory, minutes = sampling(outer.method(), 0, FEWEST_SAMPLES * (1 + cubes // 10), 2 * input_mb, 0, cubes)
+    return memory + 30 * cubes, minutes + cubes * 4 * OUTER_MOCK_SECONDS / 60
 
 
 def _cube_mb(model: Method) -> float:

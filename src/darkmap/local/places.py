@@ -1,12 +1,15 @@
 """The ways in which a user names a position. Plain numbers are in degrees and Mpc/h."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import astropy.units as u
 import numpy as np
+import pandas as pd
 from astropy.coordinates import SkyCoord
 from numpy.typing import ArrayLike
 
+from darkmap.constants import LIGHT
 from darkmap.errors import InputError
 from darkmap.fields.frames import to_supergalactic, unit_vectors
 from darkmap.io.sheet import Sheet
@@ -35,6 +38,32 @@ def equatorial_positions(
 def group_position(name: str, h: float) -> np.ndarray:
     """Return the published position of a named group, whatever the letter case and spacing of its name."""
     return find_group(name, {}, h)[0]
+
+
+def targets_at(coordinates: SkyCoord, redshift: Mapping[str, ArrayLike]) -> pd.DataFrame:
+    """Return a table like that of `read_targets`. `redshift` has one entry, whose name gives its frame."""
+    kinds = ("v_helio", "v_cmb", "v_gsr", "z_helio", "z_cmb")
+    if not isinstance(coordinates, SkyCoord) or len(redshift) != 1 or not set(redshift) <= set(kinds):
+        raise InputError(
+            f"Give a SkyCoord and one of {', '.join(kinds)}, as in distances(coordinates, z_cmb=0.01)."
+        )
+    ((name, values),) = redshift.items()
+    quantity, sky = _quantity(values), coordinates.galactic
+    if not (quantity.unit == u.one or (name[0] == "v" and quantity.unit.is_equivalent("km/s"))):
+        raise InputError(
+            f"{name} cannot be in {quantity.unit}. Give km/s for a velocity, and no unit for a redshift."
+        )
+    speed = (
+        quantity.value * (LIGHT if name[0] == "z" else 1)
+        if quantity.unit == u.one
+        else quantity.to_value("km/s")
+    )
+    if len({np.size(speed), sky.size} - {1}) > 1:
+        raise InputError(
+            f"There are {sky.size} coordinates and {np.size(speed)} values of {name}. Give one for each."
+        )
+    columns = np.broadcast_arrays(*map(np.ravel, (sky.l.deg, sky.b.deg, speed)))
+    return pd.DataFrame(dict(zip(("glon", "glat", f"v{name[1:]}"), columns)))
 
 
 def in_mpch(lengths: ArrayLike, h: float | None) -> np.ndarray:

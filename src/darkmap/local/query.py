@@ -2,19 +2,22 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Literal
 
+import astropy.units as u
 import numpy as np
 import pandas as pd
+from astropy.coordinates import SkyCoord
 from numpy.typing import ArrayLike
 
 from darkmap.constants import CRITICAL_DENSITY
 from darkmap.errors import InputError
-from darkmap.fields.cubes import gather, sphere_weights
-from darkmap.fields.frames import angles, to_galactic
+from darkmap.fields.cubes import gather, inward_weight, sphere_weights
+from darkmap.fields.frames import LOCAL_GROUP, angles, to_galactic
 from darkmap.local.maps.directory import find_group
 from darkmap.local.maps.folder import MapFolder, MapLevel
-from darkmap.local.places import galactic_positions, in_mpch
+from darkmap.local.places import galactic_positions, in_mpch, targets_at
 from darkmap.local.statistics.group_masses import around_groups, sight_points
 from darkmap.local.statistics.intervals import (
     NO_VELOCITY_INTERVALS,
@@ -24,6 +27,11 @@ from darkmap.local.statistics.intervals import (
 )
 from darkmap.threads import each
 
+if TYPE_CHECKING:
+    from darkmap.local.redshifts import RedshiftModel
+
+Frame = Literal["galactic", "local_group", "cmb"]
+Cubes = Sequence[tuple[float, np.ndarray | None]]  # the side and the values of each level, from the largest
 Ask = Callable[[np.ndarray], dict[str, ArrayLike]]
 
 MANY_POSITIONS = 2**14
@@ -38,42 +46,76 @@ class Map(MapFolder):
 
     A quantity's own column is its expected value. With posterior samples, NAME_median, NAME_lower_68,
     NAME_upper_68, NAME_lower_95 and NAME_upper_95 follow it. The finest level that holds a position or a whole
-    sphere answers, and what lies outside the cube is NaN.
+    sphere answers, and what lies outside the map is NaN.
     Plain numbers are in Mpc/h and degrees, and astropy quantities are converted at the map's h.
     """
 
-    def at(self, positions: ArrayLike) -> pd.DataFrame:
-        """Return the density over the cosmic mean, and the velocity in km/s relative to the Milky Way."""
-        positions = in_mpch(positions, self.h)
+    def at(self, positions: ArrayLike, frame: Frame = "galactic") -> pd.DataFrame:
+        """Return the density over the cosmic mean, and the velocity in km/s, by default relative to the Milky Way."""
+        positions, motions = (
+            self._points(positions),
+            {"galactic": self.observer, "local_group": LOCAL_GROUP, "cmb": 0},
+        )
+        if frame not in motions:
+            raise InputError(f"There is no frame {frame}. Give one of {', '.join(motions)}.")
+        levels, reach = self._nested(), np.abs(positions).max(axis=1)
+        inside = np.flatnonzero(reach <= levels[0].side / 2)
+        self._require_inside(len(inside), len(positions), "position", levels[0])
 
-        def sample_last(samples: np.ndarray) -> np.ndarray:
-            moved = np.moveaxis(
-                samples, 0, -1
-            )  # with many positions, a voxel's samples are then read together
-            return np.ascontiguousarray(moved) if positions.size > 3 * MANY_POSITIONS else moved
+        def laid_out(cube: np.ndarray | None, level: MapLevel) -> np.ndarray | None:
+            """With many positions, a voxel's samples are read together."""
+            if cube is None:
+                return None
+            moved = np.moveaxis(cube, 0, -1).reshape(*cube.shape[1:4], -1)
+            return np.ascontiguousarray(moved) if np.sum(reach <= level.side / 2) > MANY_POSITIONS else moved
 
-        flows = self.samples["flow"] if self.samples and has_velocities(self.coverage) else None
-        flows = None if flows is None else np.moveaxis(flows, 0, -1).reshape(*flows.shape[1:4], -1)
+        moving = [level for level in levels if level.flow is not None]
+        fields = (
+            [(level.side, level.density[..., None]) for level in levels],
+            [(level.side, laid_out(level.samples, level)) for level in levels],
+            [(level.side, level.flow) for level in moving],
+            [(level.side, laid_out(level.flows, level)) for level in moving],
+        )
+        ask = partial(_fields, fields, np.asarray(self.observer - motions[frame], np.float32))
+        return _where(positions).join(pd.concat(self._in_blocks(ask, positions, inside, 1)))
 
-        def prepare(level: MapLevel) -> Ask:
-            return partial(
-                self._fields, level, None if level.samples is None else sample_last(level.samples), flows
-            )
+    def distances(
+        self, coordinates: SkyCoord, *, h0: float | None = None, **redshift: ArrayLike
+    ) -> pd.DataFrame:
+        """Return the luminosity distances in Mpc of objects in these directions, by default for the catalogue's H0.
 
-        return self._answer(positions, 0.0, prepare)
+        Give one of v_helio, v_cmb and v_gsr in km/s, or z_helio or z_cmb.
+        """
+        hubble = None if h0 is None else float(u.Quantity(h0, "km / (s Mpc)").value)
+        return self.redshift_model.distances(targets_at(coordinates, redshift), hubble)
+
+    def velocities(self, coordinates: SkyCoord, **redshift: ArrayLike) -> pd.DataFrame:
+        """Return `v_pec`, `v_pec_error` and `z_cosmological` for the same input."""
+        return self.redshift_model.velocities(targets_at(coordinates, redshift))
+
+    def covariance(self, coordinates: SkyCoord, **redshift: ArrayLike) -> np.ndarray:
+        """Return the covariance of `v_pec`, in (km/s)^2."""
+        return self.redshift_model.covariance(targets_at(coordinates, redshift))
+
+    @cached_property
+    def redshift_model(self) -> RedshiftModel:
+        """What gives the distances and the velocities."""
+        from darkmap.local.redshifts import RedshiftModel  # which other queries need not wait for
+
+        return RedshiftModel(self)
 
     def sight_line(self, glon: float, glat: float, step: float | None = None) -> pd.DataFrame:
         """Return `at` for the positions `along` a Galactic direction."""
         return self.at(self.along(glon, glat, step))
 
     def along(self, glon: float, glat: float, step: float | None = None) -> np.ndarray:
-        """Return positions in a Galactic direction, by default one a voxel, out to half the cube's side."""
+        """Return positions in a Galactic direction, by default one a voxel, as far as the map reaches."""
         step = self.side / len(self.density) if step is None else float(in_mpch(step, self.h))
         if not self.side / MOST_POSITIONS < step <= self.side / 2:
             raise InputError(
                 f"The step must be between {self.side / MOST_POSITIONS:g} and {self.side / 2:g} Mpc/h."
             )
-        return galactic_positions(glon, glat, np.arange(step / 2, self.side / 2, step))
+        return galactic_positions(glon, glat, np.arange(step / 2, self._nested()[0].side / 2, step))
 
     def mass(self, centres: ArrayLike, radius: float) -> pd.DataFrame:
         """Return the mass of all matter, in Msun/h, in spheres of a radius in Mpc/h."""
@@ -88,7 +130,14 @@ class Map(MapFolder):
             )
             return self._masses(radius, spheres @ level.density.ravel(), drawn)
 
-        return self._answer(centres, radius, lambda level: partial(masses, level))
+        points, levels, parts = self._points(centres), self._nested(radius), list[pd.DataFrame]()
+        holding = np.sum([np.abs(points).max(axis=1) + radius <= level.side / 2 for level in levels], axis=0)
+        self._require_inside(int(np.count_nonzero(holding)), len(points), "sphere", levels[0])
+        for depth, level in enumerate(levels, 1):
+            if len(inside := np.flatnonzero(holding == depth)):
+                voxels = int((2 * self._resolved(radius, level) * len(level.density) / level.side) ** 3)
+                parts += self._in_blocks(partial(masses, level), points, inside, voxels)
+        return _where(points).join(pd.concat(parts))
 
     def group(self, name: str) -> np.ndarray:
         """Return where the map has a named group, or the group of any galaxy of its catalogue."""
@@ -103,12 +152,15 @@ class Map(MapFolder):
         if "group_error" not in self.directory:
             return self.mass(list(map(self.group, names)), radius)
         radius, rows = self._resolved(radius), []
+        levels = self._nested(radius)
         for name in names:
             position, error = (np.array([value]) for value in find_group(name, self.directory, self.h))
             furthest = np.abs(sight_points(position, error)).max() + radius
-            level = [self.levels[0], *(one for one in self.levels if furthest <= one.side / 2)][-1]
+            level = [levels[0], *(one for one in levels if furthest <= one.side / 2)][-1]
+            if np.abs(position).max() + radius <= self.side / 2 and level is self.outer:
+                level = self.levels[0]
             found: dict[str, ArrayLike] = {}
-            if np.abs(position).max() + radius <= self.side / 2:
+            if np.abs(position).max() + radius <= levels[0].side / 2:
                 self._resolved(radius, level)
                 cubes = [level.density] if level.samples is None else level.samples
                 means, places = around_groups(cubes, level.side, position, error, radius)
@@ -116,7 +168,7 @@ class Map(MapFolder):
                 position = np.median(places, axis=0)
             rows.append(_where(position).assign(**found))
         table = pd.concat(rows, ignore_index=True)
-        self._require_inside(table["mass"].count() if "mass" in table else 0, len(table), "sphere")
+        self._require_inside(table["mass"].count() if "mass" in table else 0, len(table), "sphere", levels[0])
         return table
 
     def mean_mass(self, radius: float) -> np.float64:
@@ -135,6 +187,8 @@ class Map(MapFolder):
             f"Within {level.side / 2:g} Mpc/h: {describe_coverage(level.coverage, kinds[0])}"
             for level in self.levels[1:]
         ]
+        if self.outer and not masses:
+            said.append(f"Beyond {self.side / 2:g} Mpc/h: {describe_coverage(self.outer.coverage, *kinds)}")
         return " ".join(said + [NO_VELOCITY_INTERVALS] * (not masses and not has_velocities(self.coverage)))
 
     def _resolved(self, radius: float, level: MapLevel | None = None) -> float:
@@ -150,59 +204,73 @@ class Map(MapFolder):
             **_described("mass", unit * expected, None if drawn is None else unit * drawn),
         }
 
-    def _fields(
-        self, level: MapLevel, drawn: np.ndarray | None, flows: np.ndarray | None, points: np.ndarray
-    ) -> dict[str, ArrayLike]:
-        """The flow is smoother than any inner level's voxels, so it comes from the outermost."""
-        density = gather(level.density[..., None], level.side, points)[:, 0]
-        found = _described("density", density, None if drawn is None else gather(drawn, level.side, points).T)
-        outward = (points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-30)).astype(
-            np.float32
+    def _nested(self, radius: float = np.inf) -> list[MapLevel]:
+        """Return the levels from the largest. The outer one is left out for spheres that it does not resolve."""
+        outer = self.outer
+        return (
+            [outer, *self.levels] if outer and radius >= outer.side / len(outer.density) / 2 else self.levels
         )
 
-        def components(cube: np.ndarray) -> list[np.ndarray]:
-            vectors = gather(cube, self.side, points).reshape(len(points), 3, -1)
-            return [np.einsum("pis,pi->sp", vectors, outward), *vectors.transpose(1, 2, 0)]
-
-        samples = [None] * 4 if flows is None else components(flows)
-        for name, (mean,), values in zip(
-            ("v_radial", "v_sgx", "v_sgy", "v_sgz"), components(self.flow), samples
-        ):
-            found |= _described(name, mean, values)
-        return found
-
-    def _answer(
-        self, positions: ArrayLike, radius: float, prepare: Callable[[MapLevel], Ask]
-    ) -> pd.DataFrame:
+    def _points(self, positions: ArrayLike) -> np.ndarray:
         points = np.atleast_2d(in_mpch(positions, self.h))
         if points.ndim != 2 or points.shape[1] != 3 or len(points) > MOST_POSITIONS:
             raise InputError(
                 f"Positions have the shape {points.shape}. Give (N, 3), with N up to {MOST_POSITIONS:,}."
             )
-        reach = np.abs(points).max(axis=1) + radius
-        holding = np.sum([reach <= level.side / 2 for level in self.levels], axis=0)
-        self._require_inside(int(np.count_nonzero(holding)), len(points), "sphere" if radius else "position")
-        cubes, parts = 1 + (len(self.samples["density"]) if self.samples else 0), list[pd.DataFrame]()
-        for depth, level in enumerate(self.levels, 1):
-            if len(inside := np.flatnonzero(holding == depth)):
-                if radius:
-                    self._resolved(radius, level)
-                size = max(
-                    BLOCK_VALUES // max(cubes, int((2 * radius * len(level.density) / level.side) ** 3)), 1
-                )
-                blocks = [inside[first : first + size] for first in range(0, len(inside), size)]
-                answers = each(prepare(level), (points[rows] for rows in blocks))
-                parts += map(pd.DataFrame, answers, blocks)
-        return _where(points).join(pd.concat(parts))
+        return points
 
-    def _require_inside(self, inside: int, asked: int, what: str) -> None:
+    def _in_blocks(self, ask: Ask, points: np.ndarray, rows: np.ndarray, voxels: int) -> list[pd.DataFrame]:
+        size = max(BLOCK_VALUES // max(1 + (len(self.samples["density"]) if self.samples else 0), voxels), 1)
+        blocks = [rows[first : first + size] for first in range(0, len(rows), size)]
+        return list(map(pd.DataFrame, each(ask, (points[block] for block in blocks)), blocks))
+
+    def _require_inside(self, inside: int, asked: int, what: str, largest: MapLevel) -> None:
         if not inside:
+            coarse = " Further out, it resolves only larger spheres." * bool(
+                self.outer and largest is not self.outer
+            )
             raise InputError(
-                f"No {what} lies within the cube of {self.folder}, which reaches {self.side / 2:g} Mpc/h along "
-                f"each supergalactic axis. Lengths are in Mpc/h: multiply Mpc by {self.h:g}."
+                f"No {what} lies within the cube of {self.folder}, which reaches {largest.side / 2:g} Mpc/h along "
+                f"each supergalactic axis.{coarse} Lengths are in Mpc/h: multiply Mpc by {self.h:g}."
             )
         if inside < asked:
             log.warning("%d of %d %ss are blank or not within the cube", asked - inside, asked, what)
+
+
+def _blended(cubes: Cubes, points: np.ndarray) -> np.ndarray | None:
+    """Interpolate the finest cube that holds each point. Towards its faces it gives way to the one around it."""
+    if cubes[0][1] is None:
+        return None
+    values = np.zeros((len(points), cubes[0][1].shape[-1]), np.float32)
+    left, reach = np.ones(len(points), np.float32), np.abs(points).max(axis=1)
+    for depth, (side, cube) in reversed(list(enumerate(cubes))):
+        around_side, around = cubes[depth - 1]
+        assert cube is not None and around is not None
+        weight = (
+            left * inward_weight(reach, side, around_side / len(around)).astype(np.float32) if depth else left
+        )
+        rows = np.flatnonzero(weight)
+        values[rows] += weight[rows, None] * gather(cube, side, points[rows])
+        left = left - weight
+    return values
+
+
+def _fields(fields: Sequence[Cubes], motion: np.ndarray, points: np.ndarray) -> dict[str, ArrayLike]:
+    """`fields` are the density and the flow, each followed by its samples. `motion` is added to the flow."""
+    density, densities, flow, flows = (_blended(cubes, points) for cubes in fields)
+    assert density is not None and flow is not None
+    found = _described("density", density[:, 0], None if densities is None else densities.T)
+    outward = (points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-30)).astype(np.float32)
+
+    def components(values: np.ndarray) -> list[np.ndarray]:
+        vectors = values.reshape(len(points), 3, -1)
+        vectors += motion[:, None]
+        return [np.einsum("pis,pi->sp", vectors, outward), *vectors.transpose(1, 2, 0)]
+
+    samples = [None] * 4 if flows is None else components(flows)
+    for name, (mean,), values in zip(("v_radial", "v_sgx", "v_sgy", "v_sgz"), components(flow), samples):
+        found |= _described(name, mean, values)
+    return found
 
 
 def _where(points: np.ndarray) -> pd.DataFrame:

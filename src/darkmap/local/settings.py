@@ -13,6 +13,7 @@ from darkmap.settings import Name, Settings, expand_models, merge
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 FEWEST_SAMPLES, MOST_SAMPLES = 39, 2000  # the least and the greatest of 39 enclose 95%
+OUTER_EPOCH = 500  # steps
 
 
 def _power_of_two(value: int) -> int:
@@ -64,6 +65,41 @@ class Level(Settings):
     cells: int = Field(64, ge=16, le=256)
     epochs: int | None = Field(None, ge=1)
     """By default as many as the fiducial model has."""
+
+
+class Outer(Settings):
+    """The level around the fiducial model's cube. It is made if `redshifts` has a survey in K, or for a mock."""
+
+    side: float = Field(216.0, ge=100, le=300)
+    """In Mpc/h."""
+    cells: int = Field(64, ge=16, le=256)
+    train: tuple[Name, ...] = Field(("outer_train",), min_length=1)
+    validation: Name = "outer_validation"
+    test: Name = "outer_test"
+    """These boxes are built in, unless `simulations` lists them."""
+    steps: int = Field(400, ge=2)
+    """Of the training."""
+    validation_cubes: int = Field(12, ge=2)
+    """On which the posteriors along sight lines and the covariance are fitted."""
+    test_cubes: int = Field(8, ge=2)
+    network: dict[str, Any] = Field({"width": 16, "sampler": {"width": 16, "draws": 1, "passes": 4}})
+    """Changes to the default network."""
+
+    @property
+    def boxes(self) -> tuple[str, ...]:
+        """Every simulation that the level uses."""
+        return (*self.train, self.validation, self.test)
+
+    def method(self) -> Method:
+        """Return the method, in which the flow counts for more than it does on the other levels."""
+        epochs = -(-self.steps // OUTER_EPOCH)
+        settings = {
+            "cube": self.plain("side", "cells"),
+            "inputs": {"velocity_unit": 150},
+            "network": self.network,
+            "training": {"epochs": epochs, "steps_per_epoch": self.steps // epochs},
+        }
+        return _checked_method("outer", settings)
 
 
 class Splits(Settings):
@@ -218,6 +254,16 @@ class Method(Scope):
         return self
 
 
+def _checked_method(key: str, settings: Mapping[str, Any]) -> Method:
+    try:
+        return Method(**settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(
+            f"{'.'.join(map(str, (key, *fault['loc'])))}: {fault['msg'].removeprefix('Value error, ')}"
+        ) from None
+
+
 class Model(Method):
     """A method, its data, and how it reads the catalogue."""
 
@@ -279,6 +325,7 @@ class Local(Settings):
     models: dict[Name, Model]
     levels: dict[Name, Level | None] = Field({"inner": Level()})
     """Within the fiducial model's cube, from the largest. One that is no finer than the one before is dropped."""
+    outer: Outer | None = Outer()
     variations: Variations = Variations()
     sky: Sky = Sky()
     samples: int = Field(100, ge=FEWEST_SAMPLES, le=MOST_SAMPLES)
@@ -302,10 +349,9 @@ class Local(Settings):
                     "cube": level.plain("side", "cells"),
                     "training": {"epochs": level.epochs or outer.training.epochs},
                 }
-                try:
-                    methods[name] = Method(**merge(outer.method(), own, {"checkpoint": "last"}))
-                except ValidationError as error:
-                    raise ValueError(f"levels.{name}: {error.errors()[0]['ctx']['error']}") from None
+                methods[name] = _checked_method(
+                    f"levels.{name}", merge(outer.method(), own, {"checkpoint": "last"})
+                )
                 cube = methods[name].cube
         return methods
 
@@ -331,6 +377,10 @@ class Local(Settings):
                 raise ValueError(f"{key} names {', '.join(sorted(unknown))}, which is not among the models")
         fiducial = self.models["fiducial"]
         self.level_methods()
+        if "outer" in self.levels:
+            raise ValueError("levels names outer, which has settings of its own; choose another name")
+        if self.outer:
+            self.outer.method()
         for name in self.figures.example or ():
             if (self.models[name].cube, self.models[name].splits) != (fiducial.cube, fiducial.splits):
                 raise ValueError(

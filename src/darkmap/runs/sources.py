@@ -28,6 +28,7 @@ WRITTEN = ("local", "multifield", "lensing", "simulations", "logs", "benchmarks"
 def sources(config: Config) -> dict[str, Any]:
     """Return what identifies each source, under its keys in the settings joined by slashes."""
     found: dict[str, Any] = {key: config.tables.get(role) for role, key in TABLES.items()}
+    found["redshifts"] = config.redshifts
     found |= {place: source.plain(*IDENTIFYING) for place, source in _simulated(config)}
     found |= {
         f"local/models/{name}/splits/train": model.splits.train for name, model in config.local.models.items()
@@ -62,7 +63,9 @@ def require_same_sources(folder: Path, before: Mapping[str, Any], now: Mapping[s
 def require_outside(config: Config) -> None:
     """Refuse an input among the run's own outputs, which Snakemake deletes before it writes them again."""
     given = {key: config.tables.get(role) for role, key in TABLES.items()} | {
-        "downloads": str(config.downloads)
+        "downloads": str(config.downloads),
+        "redshifts/k_survey": config.k_survey,
+        "exclude": config.exclude,
     }
     for place, source in _simulated(config):
         given |= {f"{place}/{key}": path for key, path in source.plain(*PATHS, "labels", "mask").items()}
@@ -103,4 +106,6 @@ def _simulated(config: Config) -> Iterator[tuple[str, Settings]]:
 def _resolved(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _resolved(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return sorted(map(_resolved, value))
     return os.path.realpath(value) if isinstance(value, str) else value

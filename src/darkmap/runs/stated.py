@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from darkmap.config import Config
+from darkmap.config import OUTER_BOXES, Config
 from darkmap.errors import InputError
 from darkmap.settings import merge
 
@@ -96,6 +96,7 @@ def added_names(before: Mapping[str, Any], changes: Mapping[str, Any], config: C
 def used_sources(config: Config) -> dict[str, set[str]]:
     """Return the simulations and the suites that some model or figure uses."""
     boxes = {box for model in config.local.models.values() for box in model.splits.boxes}
+    boxes |= {*OUTER_BOXES, *(config.local.outer.boxes if config.local.outer else ())}
     boxes |= {match.reference for box in boxes if (match := config.simulations[box].match)}
     return {"simulations": boxes, "multifield.suites": set(config.multifield.used_fields())}
 

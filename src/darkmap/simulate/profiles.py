@@ -19,6 +19,16 @@ def nfw_radius(share: np.ndarray, concentration: np.ndarray) -> np.ndarray:
     return np.interp(share * np.interp(concentration, x, mass), mass, x) / concentration
 
 
+def halo_radius(mass: np.ndarray, omega_m: float) -> np.ndarray:
+    """Return the radius in Mpc/h that holds 200 times the mean density."""
+    return np.cbrt(mass / (4 / 3 * np.pi * 200 * omega_m * CRITICAL_DENSITY))
+
+
+def velocity_dispersion(mass: np.ndarray) -> np.ndarray:
+    """Return that of a halo in km/s, along one axis."""
+    return DISPERSION * (M200C_SHARE * mass / 1e15) ** DISPERSION_SLOPE
+
+
 def virialise(
     positions: np.ndarray,
     velocities: np.ndarray,
@@ -49,7 +59,7 @@ def virialise(
     radius = np.maximum(np.linalg.norm(offset, axis=1), 1e-6)
     rank = np.empty(len(halo))
     rank[np.lexsort((radius, halo))] = np.arange(len(halo)) - starts[halo]
-    outer = np.cbrt(mass / (4 / 3 * np.pi * 200 * omega_m * CRITICAL_DENSITY))
+    outer = halo_radius(mass, omega_m)
     concentration = CONCENTRATION * (mass / 2e12) ** CONCENTRATION_SLOPE
     wanted = outer[halo] * nfw_radius((rank + 0.5) / sizes[halo], concentration[halo])
     moved = wanted.clip(radius - FURTHEST_MOVE * cell, radius)
@@ -59,6 +69,6 @@ def virialise(
     bulk = mean(velocities, np.ones(len(halo), np.float32))
     velocities -= bulk
     found = np.sqrt(np.bincount(halo, np.mean(velocities**2, axis=1)) / sizes)
-    velocities *= (DISPERSION * (M200C_SHARE * mass / 1e15) ** DISPERSION_SLOPE / found)[halo, None]
+    velocities *= (velocity_dispersion(mass) / found)[halo, None]
     velocities += bulk
     return moved

@@ -39,6 +39,8 @@ class GalaxyPhysics(Settings):
     """Density, over the mean, below which unresolved galaxies become rare."""
     velocity_bias: float = Field(1.0, ge=0, le=2)
     """Velocity of a satellite within its halo over that of the dark matter."""
+    share: float = Field(1.0, gt=0, le=1)
+    """Of the galaxies above M_B = -12, the heaviest share that is made. A smaller one allows fewer particles."""
 
 
 class Universe(Settings):
@@ -61,8 +63,8 @@ class Universe(Settings):
 
     @model_validator(mode="after")
     def _resolves_galaxies(self) -> Self:
-        if self.box / self.particles > COARSEST_SPACING:
-            raise ValueError(f"particles must be at least box / {COARSEST_SPACING} to host the galaxies")
+        if self.box / self.particles > (coarsest := COARSEST_SPACING / self.galaxies.share ** (1 / 3)):
+            raise ValueError(f"particles must be at least box / {coarsest:.3g} to host the galaxies")
         return self
 
 

@@ -11,12 +11,12 @@ from darkmap.io.atomic import atomic
 from darkmap.io.download.transfer import UnavailableError, fetch
 from darkmap.io.sheet import read_numbers
 
-CDS_FOLDERS = {"cf3": "J/AJ/152/50", "kt2017": "J/ApJ/843/16"}
+CDS_FOLDERS = {"cf3": "J/AJ/152/50", "kt2017": "J/ApJ/843/16", "2mrs": "J/ApJS/199/26"}
 CF4_SOURCE, CF4_ROWS = "J/ApJ/944/94/table2", 55_877
 
 
 def download_catalog(name: str, path: Path) -> None:
-    """Fetch cf3, cf4 or kt2017 to `path`, and check its number of rows."""
+    """Fetch cf3, cf4, kt2017 or 2mrs to `path`, and check its number of rows."""
     if name == "cf4":
         vizier = os.environ.get("DARKMAP_VIZIER_URL", "https://vizier.cds.unistra.fr/viz-bin")
         fetch(f"{vizier}/asu-tsv?-source={CF4_SOURCE}&-out.max=unlimited&-out.all", path, _check_cf4)

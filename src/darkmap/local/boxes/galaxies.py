@@ -41,6 +41,9 @@ def extract_galaxies(
     }
     values["k_magnitude"] = k_magnitudes(values["stellar_mass"], found.frame.box**3).astype(np.float32)
     values |= {"central": found.central[kept], "genuine": found.genuine[kept]}
+    # Subfind lists each central before its satellites.
+    host = np.maximum.accumulate(np.where(found.central, np.arange(len(found.central)), 0))
+    values["host_velocity"] = found.velocity[host[kept]].astype(np.float32)
     scalars = {"box": found.frame.box, "h": found.frame.h, "particle_velocities": bool(source.velocities)}
     write_arrays(output, values | scalars, provenance | {"simulation": source.name})
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from scipy.special import ndtri
@@ -72,6 +72,10 @@ class Encoding(Settings):
             settings=method, survey=survey, channels=channels, tuning=tuning, enclosing=tuple(enclosing)
         )
 
+    def reader(self, side: float | None = None) -> Channels:
+        """Return what makes the input."""
+        return Channels(self, side)
+
     def mocks(self, files: Sequence[Path]) -> Mocks:
         """Return a split's mocks, with the truth of this level."""
         mocks = Mocks(files, self.survey, drop_flagged=self.settings.targets.drop_flagged)
@@ -89,6 +93,18 @@ class Encoded:
     grouped: GroupedGalaxies | None
 
 
+class Reader(Protocol):
+    """What a network needs of the channels of any level."""
+
+    method: Method
+    side: float
+    names: dict[str, list[str]]
+    shapes: dict[str, tuple[int, ...]]
+
+    def __call__(self, observed: Any) -> Encoded:
+        """Return the input for a catalogue."""
+
+
 def mirrored(arrays: Mapping[str, np.ndarray], signs: tuple[int, ...]) -> dict[str, np.ndarray]:
     """Return the input for the same catalogue, reflected together with its mask along the axes of sign -1."""
     return {key: reflected(array, signs, vectors=key != "galaxies") for key, array in arrays.items()}
@@ -102,7 +118,9 @@ class Channels:
         self.names, self.tuning, self.method = encoding.channels, encoding.tuning, encoding.settings
         self.side, cells, targets = side or self.method.cube.side, self.method.cube.cells, self.method.targets
         sizes = {"galaxies": cells, "smooth": cells // 2, "parent": cells // 2}
-        self.shapes = {key: (*(sizes[key],) * 3, len(names)) for key, names in self.names.items()}
+        self.shapes: dict[str, tuple[int, ...]] = {
+            key: (*(sizes[key],) * 3, len(names)) for key, names in self.names.items()
+        }
         self.sides = [cube.side * self.side / self.method.cube.side for cube in encoding.enclosing] or [
             self.side
         ]

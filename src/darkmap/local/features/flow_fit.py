@@ -17,21 +17,35 @@ def fit_flow(
 
     `speed` is the radial velocity relative to the observer that was measured at each position.
     """
+    return fit_flow_and_terms(position, speed, variance, np.empty((0, len(speed))), side, prior)[0]
+
+
+def fit_flow_and_terms(
+    position: np.ndarray,
+    speed: np.ndarray,
+    variance: np.ndarray,
+    terms: np.ndarray,
+    side: float,
+    prior: FlowTuning,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return `fit_flow`, and the factors of further `terms` of the speeds. Each factor's prior is a unit Gaussian."""
     nodes = voxel_positions(prior.nodes, side)
     if not len(position):
-        return np.zeros(nodes.shape, np.float32)
+        return np.zeros(nodes.shape, np.float32), np.zeros(len(terms))
     index = np.floor(position * (prior.nodes / side)).astype(int) + 512
     cell = np.unique(index @ (1 << 20, 1 << 10, 1), return_inverse=True)[1]
     precision = np.bincount(cell, 1 / variance)
     direction = position / np.linalg.norm(position, axis=1, keepdims=True)
-    columns = (*position.T, *direction.T, speed)
+    columns = (*position.T, *direction.T, speed, *terms)
     means = np.array([np.bincount(cell, column / variance) / precision for column in columns], np.float32)
-    terms = tuple(
+    scales = tuple(
         np.array([length**-2, rms**2, 3 / length**2], np.float32)
         for length, rms in zip(prior.lengths, prior.speeds)
     )
-    kernel = (*terms[0], *terms[1], np.float32(prior.observer_speed**2))
+    kernel = (*scales[0], *scales[1], np.float32(prior.observer_speed**2))
     covariance = _covariance(means, kernel)
+    if len(terms):
+        covariance += means[7:].T @ means[7:]
     covariance[np.diag_indices_from(covariance)] += 1 / precision
     *_, weights, failed = sposv(
         covariance.T, means[6], lower=True, overwrite_a=True
@@ -39,7 +53,9 @@ def fit_flow(
     if failed:
         raise np.linalg.LinAlgError("The covariance of the radial velocities is not positive definite.")
     means[3:6] *= weights
-    return _flow(nodes.reshape(-1, 3).astype(np.float32), means, kernel).reshape(nodes.shape)
+    return _flow(nodes.reshape(-1, 3).astype(np.float32), means, kernel).reshape(nodes.shape), means[
+        7:
+    ] @ weights
 
 
 @numba.njit(inline="always")

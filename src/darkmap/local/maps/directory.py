@@ -10,7 +10,7 @@ import numpy as np
 from darkmap.errors import InputError
 from darkmap.fields.gravity import HUBBLE
 from darkmap.local.features.group_distances import GroupedGalaxies
-from darkmap.local.maps.landmarks import BRIGHTEST, GROUPS, group_positions
+from darkmap.local.maps.landmarks import BRIGHTEST, CLUSTERS, GROUPS, cluster_positions, group_positions
 from darkmap.local.survey.observed import LOG_PER_MAGNITUDE, ObservedGalaxies
 
 PUBLISHED_ERROR = 0.05  # the relative error of a named group's distance
@@ -60,8 +60,8 @@ def find_group(name: str, listed: Mapping[str, np.ndarray], h: float) -> tuple[n
         )
     if rows and np.isfinite(position := listed["group_position"][rows[0]]).all():
         return position, float(listed["group_error"][rows[0]])
-    if key in known:
-        position = group_positions(h)[known[key]]
+    published = {_plain(title): place for title, place in (group_positions(h) | cluster_positions(h)).items()}
+    if (position := published.get("perseus" if key == "perseus-pisces" else key)) is not None:
         return position, PUBLISHED_ERROR * float(np.linalg.norm(position))
     if rows:
         raise InputError(
@@ -70,7 +70,7 @@ def find_group(name: str, listed: Mapping[str, np.ndarray], h: float) -> tuple[n
     alike = [listed["name"][names.index(entry)].decode() for entry in get_close_matches(key, names)]
     raise InputError(
         f"There is no group or galaxy named {name}. Give its position, a name or PGC number from the map's catalogue"
-        f"{f' (such as {", ".join(alike)})' if alike else ''}, or one of {', '.join(GROUPS)}."
+        f"{f' (such as {", ".join(alike)})' if alike else ''}, or one of {', '.join(GROUPS | CLUSTERS)}."
     )
 
 

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from darkmap.errors import InputError
+from darkmap.fields.frames import MILKY_WAY
 from darkmap.io.products import read_cubes
 from darkmap.io.store import read_arrays, read_document
-from darkmap.local.statistics.intervals import sample_mean, without_velocities
+from darkmap.local.statistics.intervals import has_velocities, sample_mean, without_velocities
 
 # By their argument of `write_products`. The summary comes first, since its presence marks a whole map.
 MAP_FILES = {
@@ -25,6 +26,7 @@ MAP_FILES = {
     "prediction": "prediction.h5",
 }
 LEVEL_FILE = "density_{}.fits"
+SIGHT_LINES, OUTER_FILES = "sight_lines.h5", ("density_outer.fits", "flow_outer.fits", "sky_outer.fits")
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,22 @@ class MapLevel:
     density: np.ndarray
     samples: np.ndarray | None
     coverage: dict[str, Any] | None
+    flow: np.ndarray | None = None
+    """Relative to the Milky Way. Inner levels have none of their own."""
+    flows: np.ndarray | None = None
+    """Its samples."""
 
 
 def map_files(folder: Path, levels: Iterable[str] = ()) -> list[str]:
     """Return the names of a map's files, with those of these inner levels and of the levels now in the folder."""
     with suppress(InputError):
         levels = [*levels, *read_document(folder / MAP_FILES["summary"]).values.get("levels", ())]
-    return [*MAP_FILES.values(), *(Path(LEVEL_FILE.format(name)).name for name in dict.fromkeys(levels))]
+    return [
+        *MAP_FILES.values(),
+        SIGHT_LINES,
+        *OUTER_FILES,
+        *(Path(LEVEL_FILE.format(name)).name for name in dict.fromkeys(levels)),
+    ]
 
 
 class MapFolder:
@@ -76,6 +87,12 @@ class MapFolder:
             paths[name] = self.folder / LEVEL_FILE.format(name)
             inner[name] = read_cubes(paths[name], ["DENSITY"])
             belongs[name] = inner[name].provenance == self.provenance
+        self.outer_facts: dict[str, Any] | None = summary.values.get("outer")
+        outer = []
+        for name, layers in zip(OUTER_FILES, (["DENSITY"], names)) if self.outer_facts else ():
+            paths[name] = self.folder / name
+            outer.append(read_cubes(paths[name], layers))
+            belongs[name] = outer[-1].provenance["prediction"] == self.provenance["prediction"]
         if self.samples:
             made, wanted = self.samples.provenance, self.provenance
             belongs["samples"] = (made["settings"], made["inputs"]) == (
@@ -90,8 +107,26 @@ class MapFolder:
         if self.samples and summary.version == 1:
             self.density, self.flow = (sample_mean(self.samples[name]) for name in ("density", "flow"))
         drawn = self.samples.values if self.samples else {}
-        self.levels = [MapLevel(self.side, self.density, drawn.get("density"), self.coverage)]
-        """From the largest cube to the finest."""
+        flows = drawn.get("flow") if has_velocities(self.coverage) else None
+        self.levels = [
+            MapLevel(self.side, self.density, drawn.get("density"), self.coverage, self.flow, flows)
+        ]
+        """From the cube of density.fits to the finest."""
+        self.observer = np.array(self.outer_facts["observer"]) if self.outer_facts else MILKY_WAY
+        """The motion of the Milky Way in the CMB frame."""
+        self.outer = None
+        if self.outer_facts:
+            relative = np.stack([outer[1][name] for name in names], axis=-1) - self.observer.astype(
+                np.float32
+            )
+            self.outer = MapLevel(
+                self.outer_facts["side"],
+                outer[0]["DENSITY"],
+                drawn.get("density_outer"),
+                self.outer_facts["coverage"],
+                relative,
+                drawn.get("flow_outer"),
+            )
         for name, cube in inner.items():
             self.levels.append(
                 MapLevel(

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import tee
+from itertools import repeat, tee
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +12,21 @@ import numpy as np
 
 from darkmap.errors import InputError
 from darkmap.fields.shells import LANES
-from darkmap.io.catalog import read_catalog
+from darkmap.io.catalog import read_catalog, read_k_survey
 from darkmap.io.products import MAP_FORMAT
 from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import write_arrays, write_rows
 from darkmap.local.features.survey_model import magnitude_offset
 from darkmap.local.maps.directory import directory
+from darkmap.local.maps.outer_map import OuterInference
 from darkmap.local.maps.realizations import Sums
 from darkmap.local.network.model import TrainedModel
 from darkmap.local.network.predictor import Prediction
+from darkmap.local.outer.card import OUTER_FOLDER
 from darkmap.local.settings import Sky
 from darkmap.local.statistics.guard import mismatches, statistics
 from darkmap.local.survey.cuts import usable_galaxies
+from darkmap.local.survey.exclusion import exclude_distances
 from darkmap.local.survey.observed import ObservedGalaxies
 from darkmap.local.survey.real_sky import own_scale, require_real_sky
 from darkmap.progress import progress
@@ -43,11 +46,15 @@ class Inference:
         provenance: Provenance,
         redshifts: Path | None = None,
         columns: Mapping[str, str] | None = None,
+        k_survey: Path | None = None,
+        exclude: Path | None = None,
     ) -> None:
         self.model = TrainedModel(model)
         usual = h or self.model.card.h
         self.table = table = read_catalog(catalog, redshifts=redshifts, mapped=columns, named=True, h=usual)
         offset = require_real_sky(table)
+        if exclude:
+            exclude_distances(table, exclude)
         self.h = h or own_scale(offset, usual)
         if self.h != usual:
             log.warning(
@@ -80,6 +87,11 @@ class Inference:
             log.warning("%s\nThat is expected of exact mocks, and summary.json records it.", unlike)
         if redshifts and not self.predictor.channels.estimator.parent:
             log.warning("%s was trained without a parent, and ignores galaxies that lack a distance.", model)
+        self.outer = None
+        if k_survey and (model / OUTER_FOLDER).is_dir():
+            self.outer = OuterInference(model / OUTER_FOLDER, table, read_k_survey(k_survey))
+        elif k_survey:
+            log.warning("%s was trained without an outer level, and ignores %s.", model, k_survey)
 
     def _on_training_scale(self, observed: ObservedGalaxies) -> ObservedGalaxies:
         """Shift the absolute magnitudes, if they have another zero point than the model's catalogue had."""
@@ -132,20 +144,27 @@ class Inference:
         """Store posterior samples of the density and the flow. Each has its own seed.
 
         An inner level's are named `density_LEVEL`, and sample i of it lies within sample i of the enclosing level.
+        Those of the outer level are `density_outer` and `flow_outer`.
         """
 
         def streams(level: str) -> Iterator[np.random.Generator]:
             return (stream(seed, f"{level}sample", index) for index in range(count))
 
         drawn = {"": self.predictor.samples(self.prediction, streams(""))}
+        outer: Iterator[dict[str, np.ndarray]] = repeat({})
+        if self.outer:
+            around, within = tee(self.outer.around(drawn[""], self.side, streams("outer")))
+            drawn[""] = (inner for _, inner in within)
+            outer = ({"density_outer": density, "flow_outer": flow} for (density, flow), _ in around)
         for name in self.model.card.levels:
             assert self.prediction.grouped
-            drawn[outer], parents = tee(drawn[outer := [*drawn][-1]])
+            drawn[last], parents = tee(drawn[last := [*drawn][-1]])
             drawn[f"_{name}"] = self.model.level(name).within(parents, self.prediction.grouped, streams(name))
         rows = (
             {"flow": samples[0][1]}
+            | more
             | {f"density{suffix}": density for suffix, (density, _) in zip(drawn, samples)}
-            for samples in progress(zip(*drawn.values()), "samples", count)
+            for more, *samples in progress(zip(outer, *drawn.values()), "samples", count)
         )
         write_rows(output, rows, count, self.provenance)
 
@@ -166,16 +185,36 @@ class Inference:
         write_arrays(output, sums.totals, self.provenance)
 
 
-def predict(*, model: Path, catalog: Path, output: Path, h: float, provenance: Provenance) -> None:
+def predict(
+    *,
+    model: Path,
+    catalog: Path,
+    output: Path,
+    h: float,
+    provenance: Provenance,
+    k_survey: Path | None = None,
+    sight_lines: Path | None = None,
+) -> None:
     """Predict from the catalogue as published."""
-    Inference(model, catalog, h, provenance).write_prediction(output)
+    inference = Inference(model, catalog, h, provenance, k_survey=k_survey)
+    inference.write_prediction(output)
+    if inference.outer and sight_lines:
+        inference.outer.write_sight_lines(sight_lines, inference.provenance)
 
 
 def sample(
-    *, model: Path, catalog: Path, output: Path, h: float, samples: int, seed: int, provenance: Provenance
+    *,
+    model: Path,
+    catalog: Path,
+    output: Path,
+    h: float,
+    samples: int,
+    seed: int,
+    provenance: Provenance,
+    k_survey: Path | None = None,
 ) -> None:
     """Draw from the posterior, given the catalogue as published."""
-    Inference(model, catalog, h, provenance).write_samples(output, samples, seed)
+    Inference(model, catalog, h, provenance, k_survey=k_survey).write_samples(output, samples, seed)
 
 
 def realize(

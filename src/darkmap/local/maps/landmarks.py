@@ -3,6 +3,7 @@
 import numpy as np
 
 from darkmap.fields.frames import unit_vectors
+from darkmap.fields.redshifts import cosmological_redshift
 
 # Supergalactic longitude and latitude in degrees, and distance in Mpc; the best known first.
 GROUPS = {
@@ -32,6 +33,25 @@ BRIGHTEST = dict(
 
 # Where figures write the names of extended structures: SGX, SGY and SGZ in Mpc/h.
 REGIONS = {"Local Void": (-2.5, -2.5, 10.0), "Local Sheet": (0.0, -5.0, 2.0)}
+
+
+# Clusters of the outer level, with luminosity distances from Cosmicflows-3 (Tully et al. 2016). That of Norma, which
+# it lacks, follows from the redshift of Woudt et al. (2008).
+CLUSTERS = {
+    "Coma": (89.63, 8.27, 96.4),
+    "Perseus": (347.84, -14.22, 67.3),
+    "Centaurus": (156.43, -11.24, 40.6),
+    "Hydra": (139.41, -37.54, 54.2),
+    "Norma": (188.01, 6.99, 67.0),
+}
+
+
+def cluster_positions(h: float) -> dict[str, np.ndarray]:
+    """Return each cluster's comoving SGX, SGY and SGZ in Mpc/h."""
+    return {
+        name: unit_vectors(sgl, sgb) * distance * h / (1 + cosmological_redshift(np.array(distance * h)))
+        for name, (sgl, sgb, distance) in CLUSTERS.items()
+    }
 
 
 def group_positions(h: float) -> dict[str, np.ndarray]:

@@ -34,10 +34,20 @@ def interval_layers(
         values = np.concatenate([block[name] for block in blocks]).reshape(samples.shape[1:])
         level = next((level for level in LEVELS if name.endswith(str(level))), None)
         what = f"{name.split('_')[0].title()} end of the central {level}%" if level else "Median"
-        cards = {"COVERAGE": (coverage[f"{level}_{kind}"], "measured, per cent")} if level else {}
-        meaning = f"{what} of {len(samples)} posterior samples. {describe_coverage(coverage, kind) if level else ''}"
+        cards = (
+            {"COVERAGE": (coverage[f"{level}_{kind}"], "measured, per cent")}
+            if f"{level}_{kind}" in coverage
+            else {}
+        )
+        meaning = f"{what} of {len(samples)} posterior samples. {describe_coverage(coverage, kind) if cards else ''}"
         layers[f"{prefix}{name.upper()}"] = Layer(values, meaning, unit, cards)
     return layers
+
+
+def sample_layers(samples: np.ndarray, coverage: Mapping[str, Any]) -> dict[str, Layer]:
+    """Return the intervals of a level's densities, and its first sample."""
+    first = Layer(samples[0], "The first of the posterior samples in samples.h5.")
+    return interval_layers(samples, "", coverage, "voxels") | {"SAMPLE": first}
 
 
 def sky_layers(

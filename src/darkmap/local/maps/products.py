@@ -15,7 +15,8 @@ from darkmap.fields.shells import angular_covariance, column_densities, fit_expo
 from darkmap.io.products import MAP_FORMAT, Layer, read_cubes, write_cubes, write_sky
 from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import Stored, read_arrays, read_document, write_document
-from darkmap.local.maps.posterior import interval_layers, sky_layers
+from darkmap.local.maps.outer_products import write_outer_products
+from darkmap.local.maps.posterior import interval_layers, sample_layers, sky_layers
 from darkmap.local.maps.realizations import Sums, coarsen
 from darkmap.local.settings import Sky
 from darkmap.local.statistics.intervals import (
@@ -47,11 +48,14 @@ def write_products(
     scores: Path | None = None,
     integrals: Path | None = None,
     levels: Sequence[Path] = (),
+    sight_lines: Path | None = None,
+    outer: Sequence[Path] = (),
+    outer_scores: Path | None = None,
 ) -> None:
     """Write a model's maps. Where there are samples, every expected value is their mean.
 
     The intervals carry the coverage in `scores` or, without it, that on the model's validation cubes.
-    `levels` has a file for each inner level's density.
+    `levels` has a file for each inner level's density, and `outer` has the `OUTER_FILES`.
     """
     found = read_arrays(prediction)
     provenance = found.provenance | provenance | {"prediction": lineage(found.provenance)}
@@ -81,7 +85,7 @@ def write_products(
                 facts["levels"][name]["coverage"] = headline_coverage(results, tested)
         coverage = facts["coverage"]
         provenance["samples"], facts["samples"] = drawn.provenance["settings"], len(drawn["density"])
-        cubes |= _sample_layers(drawn["density"], coverage)
+        cubes |= sample_layers(drawn["density"], coverage)
         for index, axis in enumerate("XYZ" * has_velocities(coverage)):
             velocities |= interval_layers(
                 drawn["flow"][..., index], f"V_SG{axis}_", coverage, "velocity_components", "km s-1"
@@ -119,7 +123,11 @@ def write_products(
             "DENSITY": Layer(sample_mean(inner), cubes["DENSITY"].meaning),
             "LOG_DENSITY": Layer(sample_log_mean(inner, found["floor"]), cubes["LOG_DENSITY"].meaning),
         }
-        write_cubes(path, layers | _sample_layers(inner, level["coverage"]), level["side"], provenance)
+        write_cubes(path, layers | sample_layers(inner, level["coverage"]), level["side"], provenance)
+    if sight_lines:
+        facts["outer"] = write_outer_products(
+            sight_lines, drawn, outer, outer_scores, sky, found["floor"], provenance
+        )
     write_cubes(density, cubes, side, provenance)
     write_cubes(
         flow,
@@ -146,11 +154,6 @@ def _column_layers(density: np.ndarray, side: float, sky: Sky) -> dict[str, Laye
             coarsen(columns, sky), f"COLUMN in pixels of Nside {sky.coarse_nsides}, by shell."
         ),
     }
-
-
-def _sample_layers(samples: np.ndarray, coverage: dict[str, Any]) -> dict[str, Layer]:
-    first = Layer(samples[0], "The first of the posterior samples in samples.h5.")
-    return interval_layers(samples, "", coverage, "voxels") | {"SAMPLE": first}
 
 
 def _flow_layers(found: Stored, remark: str) -> dict[str, Layer]:

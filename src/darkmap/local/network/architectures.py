@@ -7,14 +7,14 @@ import numpy as np
 from darkmap.fields.logarithms import exp10
 from darkmap.learn.backend import keras
 from darkmap.learn.convolution import Convolution
-from darkmap.local.features.channels import Channels
+from darkmap.local.features.channels import Reader
 from darkmap.local.network.compact import SHORTCUT, build_trunk
 from darkmap.local.network.flow_matching import with_sampler
 from darkmap.local.network.paper import build_paper_network
 from darkmap.local.settings import Method
 
 
-def build_network(channels: Channels) -> keras.Model:
+def build_network(channels: Reader) -> keras.Model:
     """Return an untrained network, whose inputs and outputs are named."""
     network, cells = channels.method.network, channels.method.cube.cells
     if network.architecture == "paper":

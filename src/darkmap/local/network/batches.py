@@ -4,13 +4,16 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import batched
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from darkmap.fields.cubes import SYMMETRIES, Symmetry, reflected
 from darkmap.learn.learner import Batch, stacked
-from darkmap.local.features.channels import Channels, Encoding, mirrored
+from darkmap.local.features.channels import Encoding, mirrored
 from darkmap.local.network.flow_matching import draw_lots
+from darkmap.local.outer.channels import OuterEncoding
+from darkmap.local.outer.mocks import OuterMocks
 from darkmap.local.survey.mocks import Mocks
 from darkmap.seeds import stream
 from darkmap.threads import prefetched, shared_cache, thread_count
@@ -25,14 +28,14 @@ class Batches:
     """Inputs and truths of one split."""
 
     def __init__(
-        self, files: Sequence[Path], encoding: Encoding, seed: int, more: Sequence[Path] = ()
+        self, files: Sequence[Path], encoding: Encoding | OuterEncoding, seed: int, more: Sequence[Path] = ()
     ) -> None:
         """`more` has the `files` of further boxes, one after another."""
         self.method, self.size, self.seed = encoding.settings, encoding.settings.training.batch_size, seed
         self.boxes = [encoding.mocks(box) for box in (files, *batched(more, len(files)))]
         self.mocks = self.boxes[0]
         self.observers = [(mocks, index) for mocks in self.boxes for index in range(len(mocks))]
-        self.channels = Channels(encoding, self.mocks.side)
+        self.channels: Any = encoding.reader(self.mocks.side)
         # The first eight are the reflections. They hardly move the mask, since the Galactic pole is 6 degrees from SGY.
         self.views = SYMMETRIES[: min(self.method.symmetries, 8) if self.method.reuse_mocks else 1]
         count = len(self.observers) * self.method.symmetries
@@ -75,7 +78,9 @@ class Batches:
         mocks, index = self.observers[observer]
         return self._mock(mocks, index, SYMMETRIES[symmetry], stream(self.seed, "mock", number))
 
-    def _mock(self, mocks: Mocks, observer: int, symmetry: Symmetry, rng: np.random.Generator) -> Mock:
+    def _mock(
+        self, mocks: Mocks | OuterMocks, observer: int, symmetry: Symmetry, rng: np.random.Generator
+    ) -> Mock:
         unit, arrays = (
             np.float32(self.method.inputs.velocity_unit),
             self.channels(mocks.observe(observer, symmetry, rng)).arrays,

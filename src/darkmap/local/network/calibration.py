@@ -20,6 +20,7 @@ from darkmap.local.network.card import Card, Trained, write_card
 from darkmap.local.network.predictor import Predictor
 from darkmap.local.network.sample_scores import OUTER, SampleScores
 from darkmap.local.network.training import TRAINING_RECORD
+from darkmap.local.outer.card import OUTER_FOLDER
 from darkmap.local.statistics.correlation import correlation_ks, correlations
 from darkmap.local.statistics.guard import mock_ranges
 from darkmap.local.statistics.intervals import headline_coverage
@@ -59,6 +60,7 @@ def calibrate_model(
     cubes: int,
     provenance: Provenance,
     levels: Sequence[Path] = (),
+    outer_model: Path | None = None,
 ) -> None:
     """Write a model's folder from the checkpoints in `training`, and in the folders of its `levels`.
 
@@ -97,6 +99,8 @@ def calibrate_model(
         shutil.copyfile(outer.weights, draft / WEIGHTS)
         for name, level in inner.items():
             shutil.copyfile(level.weights, draft / f"{name}.keras")
+        if outer_model:
+            shutil.copytree(outer_model, draft / OUTER_FOLDER)
         pd.DataFrame(card.history).to_csv(draft / "history.csv", index=False)
 
 

@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import batched, repeat
+from typing import Any
 
 import numpy as np
 
 from darkmap.learn.backend import keras, ops
 from darkmap.learn.devices import gpus, on_tensorflow_cpu
 from darkmap.learn.learner import stacked
-from darkmap.local.features.channels import Channels, Encoded
+from darkmap.local.features.channels import Channels, Encoded, Reader
 from darkmap.local.features.group_distances import GroupedGalaxies
 from darkmap.local.network.architectures import decode, trunk_of
 from darkmap.local.network.format_1.card import Lognormal
 from darkmap.local.network.format_1.generator import lognormal_samples
 from darkmap.local.network.solver import Solver, white_noise
-from darkmap.local.survey.observed import ObservedGalaxies
 from darkmap.threads import prefetched, thread_count
 
 Sample = tuple[np.ndarray, np.ndarray]  # a density and a flow
@@ -38,10 +38,10 @@ class Prediction:
         return self.encoded.grouped
 
 
-class Predictor:
+class Predictor[Input: Reader = Channels]:
     """A network with the channels that it reads."""
 
-    def __init__(self, network: keras.Model, channels: Channels, lognormal: Lognormal | None = None) -> None:
+    def __init__(self, network: keras.Model, channels: Input, lognormal: Lognormal | None = None) -> None:
         self.network, self.channels, self.method, self.lognormal = (
             network,
             channels,
@@ -57,10 +57,10 @@ class Predictor:
         # On a CPU, larger batches only fall out of the cache.
         self.batch = max(2 ** (21 if gpus() else 18) // self.method.cube.cells**3, 1)
 
-    def __call__(self, catalogs: Iterable[ObservedGalaxies]) -> Iterator[Prediction]:
+    def __call__(self, catalogs: Iterable[Any]) -> Iterator[Prediction]:
         """Yield the prediction for each catalogue, in order."""
 
-        def encode(group: Sequence[ObservedGalaxies]) -> tuple[dict[str, np.ndarray], list[Encoded]]:
+        def encode(group: Sequence[Any]) -> tuple[dict[str, np.ndarray], list[Encoded]]:
             encoded = [self.channels(seen) for seen in group]
             return self._padded([one.arrays for one in encoded]), encoded
 
@@ -73,9 +73,9 @@ class Predictor:
 
     def samples(self, prediction: Prediction, streams: Iterable[np.random.Generator]) -> Iterator[Sample]:
         """Yield a sample for each random stream."""
-        assert prediction.grouped
         if not self.lognormal:
-            return self._solved(prediction.encoded, streams, repeat(None))
+            return self._solved(prediction.encoded, streams, repeat({}))
+        assert prediction.grouped
         drawn = lognormal_samples(
             self.sampler,
             prediction.outputs,
@@ -88,27 +88,25 @@ class Predictor:
         return ((density, self._speeds(flow)) for density, flow in drawn)
 
     def within(
-        self, parents: Iterable[Sample], grouped: GroupedGalaxies, streams: Iterable[np.random.Generator]
+        self: Predictor[Channels],
+        parents: Iterable[Sample],
+        grouped: GroupedGalaxies,
+        streams: Iterable[np.random.Generator],
     ) -> Iterator[Sample]:
         """For an inner level, yield a sample within each of the enclosing level's."""
-        return self._solved(self.channels.of_groups(grouped), streams, parents)
+        given = ({"parent": self.channels.of_parent(*parent)} for parent in parents)
+        return self._solved(self.channels.of_groups(grouped), streams, given)
 
     def _solved(
-        self, encoded: Encoded, streams: Iterable[np.random.Generator], parents: Iterable[Sample | None]
+        self, encoded: Encoded, streams: Iterable[np.random.Generator], given: Iterable[dict[str, np.ndarray]]
     ) -> Iterator[Sample]:
         shared = {name: ops.convert_to_tensor(values[None]) for name, values in encoded.arrays.items()}
 
-        def own_inputs(
-            group: Sequence[tuple[dict[str, np.ndarray], Sample | None]],
-        ) -> tuple[dict[str, np.ndarray], int]:
-            inputs = [
-                noise | ({"parent": self.channels.of_parent(*parent)} if parent else {})
-                for noise, parent in group
-            ]
-            return self._padded(inputs), len(group)
+        def own_inputs(group: Sequence[dict[str, np.ndarray]]) -> tuple[dict[str, np.ndarray], int]:
+            return self._padded(list(group)), len(group)
 
-        noises = (white_noise(self.method.cube.cells, rng) for rng in streams)
-        for inputs, count in prefetched(own_inputs, batched(zip(noises, parents), self.batch)):
+        own = (white_noise(self.method.cube.cells, rng) | more for rng, more in zip(streams, given))
+        for inputs, count in prefetched(own_inputs, batched(own, self.batch)):
             densities, flows = self.sampler.predict_on_batch(shared | inputs)
             yield from zip(densities[:count], self._speeds(flows))
 

@@ -19,6 +19,8 @@ from darkmap.local.features.channels import Encoding
 from darkmap.local.network.architectures import build_network
 from darkmap.local.network.batches import Batches
 from darkmap.local.network.losses import losses_of
+from darkmap.local.outer.channels import OuterEncoding
+from darkmap.local.outer.selection import read_outer_survey
 from darkmap.local.settings import Cube, Method
 from darkmap.local.survey.selection_function import read_survey
 
@@ -41,9 +43,45 @@ def train_network(
     """Train, or resume, and write a folder of the checkpoints and the history. An inner level has `enclosing` cubes."""
     observing, catalog = read_survey(survey)
     encoding = Encoding.default(method, observing, enclosing)
+    _train(encoding, train, more, validation, output, seed, provenance | {"catalog": catalog})
+
+
+def train_outer_network(
+    *,
+    train: list[Path],
+    validation: list[Path],
+    survey: Path,
+    output: Path,
+    method: Method,
+    seed: int,
+    provenance: Provenance,
+) -> None:
+    """Do the same for the outer level. `train` has the files of each box, one after another."""
+    observing, catalog = read_outer_survey(survey)
+    first, more = train[: len(validation)], train[len(validation) :]
+    _train(
+        OuterEncoding.default(method, observing),
+        first,
+        more,
+        validation,
+        output,
+        seed,
+        provenance | {"catalog": catalog},
+    )
+
+
+def _train(
+    encoding: Encoding | OuterEncoding,
+    train: Sequence[Path],
+    more: Sequence[Path],
+    validation: Sequence[Path],
+    output: Path,
+    seed: int,
+    provenance: Provenance,
+) -> None:
     learning, checking = Batches(train, encoding, seed, more), Batches(validation, encoding, seed)
     others = f" and {len(learning.boxes) - 1} more" if more else ""
-    provenance = provenance | {"catalog": catalog, "simulation": learning.mocks.simulation + others}
+    provenance = provenance | {"simulation": learning.mocks.simulation + others}
 
     checkpoints = Checkpoints.beside(output, provenance)
     history = _fit(learning, checking, checkpoints)

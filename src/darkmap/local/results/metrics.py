@@ -1,5 +1,6 @@
 """metrics.json: every number of a run in one place."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ def write_metrics(
     masses: Path,
     output: Path,
     provenance: Provenance,
+    outer: Sequence[Path] = (),
 ) -> None:
     """Gather the training, scores and maps of all models. The fiducial model comes first in each list."""
     training = {}
@@ -50,4 +52,6 @@ def write_metrics(
     }
     content: dict[str, Any] = {"training": training, "validation": validation, "test": tests, "maps": facts}
     content |= {"groups": read_document(masses)["groups"], "systematics": shifts}
+    if outer:
+        content["outer"] = {name: read_document(path).values for name, path in zip(("mocks", "sky"), outer)}
     write_document(output, content, fiducial.provenance | provenance)

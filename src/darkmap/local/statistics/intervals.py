@@ -6,6 +6,11 @@ from typing import Any
 import numpy as np
 
 LEVELS = (68, 95)  # per cent
+CHANCES = {"median": 0.5} | {
+    f"{end}_{level}": 0.5 + sign * level / 200
+    for level in LEVELS
+    for end, sign in (("lower", -1), ("upper", 1))
+}
 KINDS = {
     "voxels": "Voxels",
     "spheres": "2 Mpc/h spheres",
@@ -42,10 +47,8 @@ def intervals(samples: np.ndarray) -> dict[str, np.ndarray]:
     A further draw lies below the i-th of n sorted ones with the chance i / (n + 1), whatever the distribution.
     """
     ordered = np.sort(np.moveaxis(samples, 0, -1))  # several times faster than numpy.quantile
-    chances, bounds = {"median": 0.5}, {}
-    for level in LEVELS:
-        chances |= {f"lower_{level}": 0.5 - level / 200, f"upper_{level}": 0.5 + level / 200}
-    for name, chance in chances.items():
+    bounds = {}
+    for name, chance in CHANCES.items():
         place = np.clip(chance * (len(samples) + 1) - 1, 0, len(samples) - 1)
         below, above = ordered[..., int(place)], ordered[..., int(np.ceil(place))]
         bounds[name] = below + (above - below) * float(place % 1)

@@ -10,6 +10,7 @@ from darkmap.errors import InputError
 from darkmap.io.catalog import read_catalog, write_catalog
 from darkmap.io.provenance import Provenance
 from darkmap.local.settings import Targets
+from darkmap.local.survey.exclusion import exclude_distances
 from darkmap.local.survey.footprint import require_whole_sky
 from darkmap.local.survey.observed import ObservedGalaxies
 from darkmap.local.survey.real_sky import own_scale, require_real_sky
@@ -63,6 +64,7 @@ def import_catalog(
     provenance: Provenance,
     join: Path | None = None,
     redshifts: Path | None = None,
+    exclude: Path | None = None,
     label: str | None = None,
     columns: dict[str, str] | None = None,
 ) -> None:
@@ -71,5 +73,7 @@ def import_catalog(
     catalog.meta["name"] = label or catalog.meta["name"]
     if (own := own_scale(require_real_sky(catalog), h)) != h:
         log.warning("The distances of %s are on the scale of h = %g. Set its models' h to that.", source, own)
+    if exclude:
+        exclude_distances(catalog, exclude)
     usable_galaxies(catalog, h, targets, side)
     write_catalog(output, catalog, provenance | {"catalog": catalog.meta["name"]})

@@ -8,19 +8,16 @@ import numpy as np
 
 from darkmap.errors import InputError
 from darkmap.fields.cubes import (
-    SYMMETRIES,
     Symmetry,
     gather,
-    periodic_cube,
     periodic_neighbours,
-    voxel_positions,
 )
 from darkmap.fields.gravity import HUBBLE
 from darkmap.io.store import read_arrays
 from darkmap.local.survey.observed import ObservedGalaxies, credible_colours, modulus
 from darkmap.local.survey.selection_function import Survey
+from darkmap.local.survey.truth import Truth
 from darkmap.local.survey.variations import traits, varied
-from darkmap.seeds import stream
 
 # Distance errors bring galaxies into the cube from outside it. A factor of 2 is 1.5 mag.
 SCATTER_REACH = 2.0
@@ -29,17 +26,14 @@ DWARFS, DWARF_REACH = -14.0, 12.0  # M_B and Mpc/h; further ones have no measure
 WITHOUT_K = 0.1  # the share of mocks that lack K, so that a model can read a catalogue without it
 
 
-class Mocks:
+class Mocks(Truth):
     """The observers of one split. With no `survey`, they see every galaxy at its true distance."""
 
     def __init__(self, files: Sequence[Path], survey: Survey | None, *, drop_flagged: bool) -> None:
         """`files` are the box's galaxies, its grid, the split's subcubes, and the grids of any finer levels."""
-        self.galaxies, self.grid, self.subcubes, *self._finer = map(read_arrays, files)
+        super().__init__(files[:3])
+        self._finer = list(map(read_arrays, files[3:]))
         self.survey, self.drop_flagged = survey, drop_flagged
-        self.parent: Mocks | None = None
-        self._origins = self.subcubes["corner"] * self.grid["voxel"]
-        self._cut_cubes(int(self.subcubes["cells"]))
-        self.simulation = self.grid.provenance["simulation"]
         reach, dwarf = self.side / 2 * (SCATTER_REACH if survey else 1), self.galaxies["magnitude"] > DWARFS
         self._populations = [
             (np.flatnonzero(rows), self.galaxies["position"][rows], limit)
@@ -62,40 +56,9 @@ class Mocks:
         level._cut_cubes(cells)
         return level
 
-    def _cut_cubes(self, cells: int) -> None:
-        self.cells, self.side = cells, float(cells * self.grid["voxel"])
-        self._corners = np.rint(self._origins / self.grid["voxel"]).astype(int)
-        self._flow_voxels = voxel_positions(cells // 2, self.side).reshape(-1, 3)
-
-    def __len__(self) -> int:
-        return len(self.subcubes["row"])
-
     def fixed(self, index: int) -> ObservedGalaxies:
         """Return the catalogue of the held-out cube `index`, which is the same at every call."""
         return self.observe(index, self.symmetry(index), self.rng(index))
-
-    def rng(self, index: int, purpose: str = "mock") -> np.random.Generator:
-        """Return a random stream that belongs to a held-out cube."""
-        return stream(int(self.subcubes["seed"][index]), purpose)
-
-    def region(self, index: int) -> int:
-        """Return the octant of the observers in which one lies. Octants are nearly independent."""
-        corners = self.subcubes["corner"]
-        return int((corners[index] > np.median(corners, axis=0)) @ (1, 2, 4))
-
-    def truth(self, index: int, symmetry: Symmetry | None = None) -> np.ndarray:
-        """Return the density around an observer, by default as its held-out cube has it."""
-        cube = periodic_cube(self.grid["density"], self._corners[index], self.cells)
-        return (symmetry or self.symmetry(index)).of_cube(cube)
-
-    def true_flow(self, index: int, symmetry: Symmetry | None = None) -> np.ndarray:
-        """Return the velocity relative to the observer, in voxels of twice the size, with the component last."""
-        symmetry, box, half = symmetry or self.symmetry(index), self.grid["box"], self.cells // 2
-        offsets = symmetry.inverse().of_vectors(self._flow_voxels)
-        points = offsets + (self._origins[index] - box / 2)
-        velocity = gather(self.grid["velocity"], box, points, True)
-        velocity -= self.galaxies["velocity"][self.subcubes["row"][index]]
-        return symmetry.of_vectors(velocity).reshape(half, half, half, 3)
 
     def observe(self, index: int, symmetry: Symmetry, rng: np.random.Generator) -> ObservedGalaxies:
         """Return an observer's catalogue, before the mask and cuts."""
@@ -170,7 +133,3 @@ class Mocks:
         return credible_colours(
             *(absolute + modulus(distance, survey.h) for absolute in (magnitude, k_magnitude))
         )
-
-    def symmetry(self, index: int) -> Symmetry:
-        """Return the symmetry of a held-out cube."""
-        return SYMMETRIES[self.subcubes["symmetry"][index]]

@@ -50,7 +50,7 @@ def draw_slices(
         shown = panels[0] if truth else (panels[0, 0], panels[0, 1], panels[1, 0])
         for axes, plane in zip(shown, PLANES):
             image = draw_density(axes, slab(expected, side, plane, THICKNESS), side, plane)
-            _draw_flow(axes, velocity, side, plane)
+            draw_flow(axes, velocity, side, plane, THICKNESS)
             near = galaxies[np.abs(galaxies[:, 3 - sum(plane)]) < THICKNESS / 2]
             axes.scatter(
                 *near[:, plane].T,
@@ -76,8 +76,9 @@ def draw_slices(
             _draw_key(panels[1, 1], image, len(galaxies))
 
 
-def _draw_flow(axes: Axes, velocity: Stored, side: float, plane: tuple[int, int]) -> None:
-    across, up = (slab(velocity[f"V_{AXES[axis]}"], side, plane, THICKNESS) for axis in plane)
+def draw_flow(axes: Axes, velocity: Stored, side: float, plane: tuple[int, int], thickness: float) -> None:
+    """Draw the lines of a slab's flow, less its mean."""
+    across, up = (slab(velocity[f"V_{AXES[axis]}"], side, plane, thickness) for axis in plane)
     across, up, centres = across - across.mean(), up - up.mean(), voxel_centres(len(up), side)
     axes.streamplot(
         centres, centres, across, up, density=0.7, color=(1, 1, 1, 0.45), linewidth=0.4, arrowsize=0.5
