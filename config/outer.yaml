@@ -11,7 +11,7 @@ simulations:
 local:
   outer:
     train: [outer_train, outer_low]
-    steps: 4000
+    steps: 6000
     validation_cubes: 48
     test_cubes: 50
     network: {width: 20, sampler: {width: 16, draws: 1, passes: 6}}

@@ -4,11 +4,20 @@ simulations:
   train: {seed: 1, box: 50, particles: 48, steps: 5, grid_jobs: 2}
   validation: {seed: 2, box: 40, particles: 32, steps: 5}
   test: {seed: 3, box: 40, particles: 32, steps: 5}
+  outer_train: {seed: 101, box: 324, particles: 64, steps: 3, galaxies: {share: 0.015}}
+  outer_validation: {seed: 102, box: 324, particles: 64, steps: 3, galaxies: {share: 0.015}}
+  outer_test: {seed: 103, box: 324, particles: 64, steps: 3, galaxies: {share: 0.015}}
 local:
   cube: {cells: 32}
   splits: {validation_cubes: 2, test_cubes: 4, sampled_cubes: 2}
   levels:
     inner: {side: 20, cells: 32, epochs: 1}
+  outer:
+    cells: 16
+    steps: 8
+    validation_cubes: 2
+    test_cubes: 2
+    network: {width: 4, depth: 2, sampler: {width: 4, patch: 16, draws: 1, passes: 2}}
   sky: {nside: 16}
   samples: 39
   realizations: 6

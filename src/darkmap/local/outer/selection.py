@@ -17,7 +17,7 @@ from darkmap.local.survey import footprint
 from darkmap.settings import Settings
 
 REACH = 160.0  # Mpc/h, of the galaxies that are used
-MEAN_WITHIN = 130.0  # Mpc/h, within which the galaxies are taken to have their mean density
+MEAN_WITHIN = 155.0  # Mpc/h, within which the galaxies are taken to have their mean density
 FAINTEST = -21.25  # M_K - 5 log h; fainter galaxies are seen only within 40 Mpc/h, and the boxes lack them
 STEP = 0.05
 MAGNITUDES = np.arange(-27.5, FAINTEST + STEP / 2, STEP)
@@ -29,16 +29,16 @@ KIND_EDGES = (0.21, 0.35, 0.47)
 KINDS, NSIDE = len(KIND_EDGES) + 1, 2
 # What `OuterSurvey.fitted` finds for Cosmicflows-3 with 2MRS. The distances are by kind, in each of `SHELLS`.
 USUAL_BRIGHTER = {
-    -26.75: 0.0,
-    -25.75: 6.64e-07,
-    -25.25: 8.03e-06,
-    -24.75: 6.47e-05,
-    -24.25: 0.000339,
-    -23.75: 0.00119,
-    -23.25: 0.00287,
-    -22.75: 0.0054,
-    -22.25: 0.00845,
-    -21.25: 0.0148,
+    -26.25: 6.38e-08,
+    -25.75: 6.38e-07,
+    -25.25: 7.72e-06,
+    -24.75: 6.21e-05,
+    -24.25: 0.000326,
+    -23.75: 0.00114,
+    -23.25: 0.00275,
+    -22.75: 0.00519,
+    -22.25: 0.00811,
+    -21.25: 0.0142,
 }
 USUAL_DISTANCES = [
     [307, 46, 26, 26, 46, 31, 62, 60, 37, 19, 15],
