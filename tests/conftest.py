@@ -25,7 +25,13 @@ def pytest_collection_modifyitems(items):
     """Keep each file in one process, and with it all that share the costly smoke run."""
     items.sort(key=lambda item: item.path.name == "test_slurm.py")  # last, when it has the cores to itself
     for item in items:
-        shares = item.path.name in ("test_smoke.py", "test_slurm.py", "test_manual.py", "test_safeguards.py")
+        shares = item.path.name in (
+            "test_smoke.py",
+            "test_slurm.py",
+            "test_manual.py",
+            "test_safeguards.py",
+            "test_outer.py",
+        )
         item.add_marker(pytest.mark.xdist_group("smoke" if shares else item.path.stem))
         if item.path.parent.name == "workflow":
             item.add_marker(pytest.mark.slow)

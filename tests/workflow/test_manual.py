@@ -100,11 +100,25 @@ def test_a_referee_redraws_every_figure_and_table(copy, tmp_path):
     assert "v_radial" in referee.darkmap("query", referee.results / "maps/fiducial", "--group", "Virgo")
 
 
-@pytest.mark.parametrize("name", ["queries.md", "outputs.md"])
+@pytest.mark.parametrize("name", ["queries.md", "outputs.md", "outer.md"])
 def test_the_python_examples(finished, monkeypatch, name):
     monkeypatch.chdir(finished.folder)
     exec(blocks(name, "python"), found := {})
-    assert found["at_virgo"] > 0 if name == "outputs.md" else found["virgo"]["mass_median"].item() > 0
+    results = {
+        "outputs.md": "at_virgo",
+        "queries.md": 'virgo["mass_median"].item()',
+        "outer.md": "covariance[1, 1]",
+    }
+    assert eval(results[name], found) > 0
+
+
+@pytest.mark.parametrize(("heading", "column"), [("Distances", "distance_mpc_median"), ("Peculiar", "v_pec")])
+def test_the_tutorials_for_redshifts(finished, tmp_path, heading, column):
+    (tmp_path / "results").symlink_to(finished.folder / "results")
+    (tmp_path / "objects.csv").write_text(blocks("tutorials.md", "csv"))
+    commands = [line for line in blocks("tutorials.md", "sh", heading).splitlines() if "--table" in line]
+    follow(replace(finished, folder=tmp_path), "\n".join(commands))
+    assert Table.read(tmp_path / commands[0].split()[-1])[column].shape == (3,)
 
 
 def test_the_report_has_every_figure_and_table_with_a_caption(copy, page):
@@ -121,7 +135,7 @@ def test_the_report_has_every_figure_and_table_with_a_caption(copy, page):
     assert {path.name for path in products} == {Path(path).name for path in results}
     assert all(len(caption) > 50 for caption in results.values())
     page.goto((copy.results / "overview.html").as_uri())
-    assert "built-in universe" in page.text_content("body") and page.locator("table").count() == 5
+    assert "built-in universe" in page.text_content("body") and page.locator("table").count() == 6
 
 
 def test_every_link_of_the_manual_leads_somewhere():

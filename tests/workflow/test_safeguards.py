@@ -87,6 +87,7 @@ def test_one_setting_routes_every_gpu_rule_from_a_home_that_cannot_be_written(
     assert routed == {
         "train",
         "train_level",
+        "train_outer",
         "calibrate",
         "range_test",
         "score",

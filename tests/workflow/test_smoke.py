@@ -22,13 +22,13 @@ from darkmap.report.credit import credit
 FIGURES = {f"figure{number}" for number in range(1, 10)} | {"accuracy_figure"}
 SUMMARIES = {"table3", "metrics", "validation_page", "local_overview"}
 AFTER_THE_MAPS = {"fiducial_products", "masses", "masses_table", "posterior_figure", *SUMMARIES}
-AFTER_THE_MAPS |= {"figure6", "figure7", "figure8", "figure9", "viewer"}
+AFTER_THE_MAPS |= {"figure6", "figure7", "figure8", "figure9", "viewer", "outer_figures"}
 
 
 def test_every_product_says_what_made_it(finished):
     for path in finished.results.rglob("*.fits"):
         header = fits.getheader(path)
-        assert "CF3-like mock" in header["CATALOG"]
+        assert ("2MRS-like mock" if "outer" in path.name else "CF3-like mock") in header["CATALOG"]
         assert "built-in universe" in header["SIMULATN"]
     for path in finished.results.glob("figures/*.png"):
         assert b"Simulation: darkmap built-in universe" in path.read_bytes()
@@ -59,6 +59,8 @@ def test_predict_repeats_the_workflow_whatever_the_realizations_and_their_jobs(f
         finished.results / "models/fiducial",
         "--catalog",
         finished.results / "catalog.ecsv",
+        "--redshifts",
+        finished.results / "outer/catalog.ecsv",
     ]
     finished.darkmap("predict", *sources, "--realizations", 6, "--samples", 39, "-o", tmp_path)
     with (
@@ -76,6 +78,10 @@ def test_predict_repeats_the_workflow_whatever_the_realizations_and_their_jobs(f
         np.testing.assert_allclose(*inner, rtol=1e-2)
         assert one["LOG_STD"].data.mean() > 1e-4
         np.testing.assert_allclose(one[0].data, two[0].data, rtol=1e-3)
+    outer = (
+        fits.getdata(folder / "flow_outer.fits") for folder in (tmp_path, finished.results / "maps/fiducial")
+    )
+    np.testing.assert_allclose(*outer, atol=1)
     published, drawn = (
         read_arrays(finished.results / f"maps/fiducial/{name}.h5")["density"]
         for name in ("prediction", "samples")
@@ -157,7 +163,11 @@ def test_a_deleted_figure_is_the_only_job(copy):
 @pytest.mark.parametrize(
     ("module", "addition", "expected"),
     [
-        ("report/style.py", "PAGE = 7.0", {"calibration_figure", "posterior_figure", *FIGURES}),
+        (
+            "report/style.py",
+            "PAGE = 7.0",
+            {"calibration_figure", "posterior_figure", "outer_figures", *FIGURES},
+        ),
         ("local/results/figures/covariance.py", "COLUMN = 3.3", {"figure8"}),
         ("local/results/performance_table.py", "CAPTION = ''", {"table2", "local_overview"}),
         ("learn/training.py", "# Only a comment.", set()),

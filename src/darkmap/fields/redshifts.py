@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 
 from darkmap.constants import LIGHT
 from darkmap.fields.gravity import HUBBLE
@@ -14,9 +13,8 @@ OMEGA_M = 0.31  # at 100 Mpc/h, a change by 0.03 moves a distance by less than 0
 @cache
 def _table() -> tuple[np.ndarray, np.ndarray]:
     redshift = np.linspace(-0.05, 1, 2101)
-    distance = cumulative_trapezoid(
-        (OMEGA_M * (1 + redshift) ** 3 + 1 - OMEGA_M) ** -0.5, redshift, initial=0
-    )
+    middle = (redshift[1:] + redshift[:-1]) / 2
+    distance = np.append(0, np.cumsum(np.diff(redshift) / np.sqrt(OMEGA_M * (1 + middle) ** 3 + 1 - OMEGA_M)))
     return redshift, LIGHT / HUBBLE * (distance - np.interp(0, redshift, distance))
 
 

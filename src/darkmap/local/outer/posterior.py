@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numba
 import numpy as np
 
 from darkmap.local.outer.sight_lines import Nodes
@@ -39,36 +38,40 @@ def posterior(weights: Sequence[np.ndarray], nodes: Nodes) -> tuple[np.ndarray, 
     return np.exp(log_chance), mean, variance
 
 
+def _quantile(edges: np.ndarray, chance: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+    """Return the distance below which each line has this probability, which is even within each node."""
+    below, rows = np.cumsum(chance, axis=1), np.arange(len(chance))
+    node = np.sum(below[:, :-1] < np.reshape(share, (-1, 1)), axis=1)
+    beyond = (below[rows, node] - share) / np.maximum(chance[rows, node], 1e-30)
+    return np.asarray(edges[rows, node + 1] - beyond * (edges[rows, node + 1] - edges[rows, node]))
+
+
 def quantiles(edges: np.ndarray, chance: np.ndarray) -> dict[str, np.ndarray]:
-    """Return the median and the bounds of `intervals`, for a density that is even within each node."""
-    below, rows, found = np.cumsum(chance, axis=1), np.arange(len(chance)), {}
-    for name, share in CHANCES.items():
-        node = np.sum(below < share, axis=1)
-        beyond = (below[rows, node] - share) / chance[rows, node]
-        found[name] = edges[rows, node + 1] - beyond * (edges[rows, node + 1] - edges[rows, node])
-    return found
+    """Return the median and the bounds that `intervals` names."""
+    return {name: _quantile(edges, chance, share) for name, share in CHANCES.items()}
 
 
-@numba.njit(cache=True, nogil=True)
 def solutions(edges: np.ndarray, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the median and the probability of each line's likeliest peaks, from the nearest. NaN pads them."""
-    places, shares = np.full((len(chance), SOLUTIONS), np.nan), np.full((len(chance), SOLUTIONS), np.nan)
-    for line in range(len(chance)):
-        density = chance[line] / np.maximum(np.diff(edges[line]), 1e-6)
-        below = np.concatenate((np.zeros(1), np.cumsum(chance[line].astype(np.float64))))
-        cuts, peak, lowest = [0], 0, 0
-        for node in range(len(density)):
-            if density[lowest] < DIP * min(density[peak], density[node]):
-                cuts.append(lowest)
-                peak = lowest = node
-            elif density[node] > density[peak]:
-                peak = lowest = node
-            elif density[node] < density[lowest]:
-                lowest = node
-        ends = below[np.append(np.array(cuts), len(density))]
-        masses = np.diff(ends)
-        kept = np.sort(np.argsort(-masses)[: min(SOLUTIONS, np.sum(masses > LEAST_PROBABILITY))])
-        for column, part in enumerate(kept):
-            places[line, column] = np.interp(ends[part] + masses[part] / 2, below, edges[line])
-            shares[line, column] = masses[part] / masses[kept].sum()
-    return places, shares
+    density, (lines, nodes) = chance / np.maximum(np.diff(edges), 1e-6), chance.shape
+    rows, cuts = np.arange(lines), np.zeros(chance.shape, int)
+    peak, dip, lowest = density[:, 0], density[:, 0], np.zeros(lines, int)
+    for node, value in enumerate(density.T):
+        parted = dip < DIP * np.minimum(peak, value)
+        cuts[rows[parted], lowest[parted]] = 1
+        risen = parted | (value > peak)
+        lowest = np.where(risen | (value < dip), node, lowest)
+        peak, dip = np.where(risen, value, peak), np.where(risen, value, np.minimum(dip, value))
+    part = nodes * rows[:, None] + np.cumsum(cuts, axis=1)
+    masses = np.bincount(part.ravel(), chance.ravel(), lines * nodes).reshape(lines, nodes)
+    likeliest = np.argsort(-masses, axis=1)[:, :SOLUTIONS]
+    # The last part of a line is always empty, so it stands for the solutions that are lacking.
+    kept = np.sort(
+        np.where(masses[rows[:, None], likeliest] > LEAST_PROBABILITY, likeliest, nodes - 1), axis=1
+    )
+    shares, middles = (
+        values[rows[:, None], kept] for values in (masses, np.cumsum(masses, axis=1) - masses / 2)
+    )
+    places = np.stack([_quantile(edges, chance, middle) for middle in middles.T], axis=1)
+    lacking = np.where(kept == nodes - 1, np.nan, 0)
+    return places + lacking, shares / shares.sum(axis=1, keepdims=True) + lacking
