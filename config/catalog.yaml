@@ -10,6 +10,8 @@ catalog: cf3  # put the path of your table here; cf3 and cf4 are downloaded
 
 # A fuller list with redshifts, whose other galaxies sharpen the map: a path, or kt2017.
 # redshifts: kt2017
+# With 2mrs, the map reaches 100 Mpc/h and turns redshifts into distances and velocities.
+# redshifts: [kt2017, 2mrs]
 
 local:
   cube: {side: 40, cells: 64}  # Mpc/h, and voxels a side

@@ -3,7 +3,7 @@ name: quickstart  # outputs go to results/quickstart
 seed: 1
 catalog: mock  # or cf3, cf4 or the path of a galaxy catalogue
 
-# Three boxes of the built-in universe. Sides are in Mpc/h.
+# Three boxes of the built-in universe. Sides are in Mpc/h. The outer level adds three coarse ones of 512.
 simulations:
   train: {seed: 1, box: 125, particles: 250}
   validation: {seed: 2, box: 80, particles: 160}
@@ -14,6 +14,7 @@ local:
   splits: {train: train, validation: validation, test: test}
   levels:
     inner: {side: 20, cells: 64}
+  outer: {side: 216, cells: 64, steps: 400}
   samples: 100
   realizations: 1000
   models:

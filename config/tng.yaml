@@ -1,6 +1,7 @@
 # The data of hong2021.yaml with the default recipe. docs/cluster.md has the accounts, disk space and time that it needs.
 name: tng
 catalog: cf3
+redshifts: 2mrs
 cluster: {gpus: 1, environment: gpu}
 
 # If you have a box, replace its `download` by the two paths, as in
@@ -26,8 +27,13 @@ simulations:
     label: EAGLE RefL0100N1504
     grid_jobs: 4
     match: {reference: tng100, by: stellar_mass}
+  # TNG300 holds only one cube of the outer level, so that level learns from the built-in universe.
+  outer_train: {seed: 101, box: 768, particles: 576, galaxies: {share: 0.08}}
+  outer_validation: {seed: 102, box: 512, particles: 384, galaxies: {share: 0.08}}
+  outer_test: {seed: 103, box: 512, particles: 384, galaxies: {share: 0.08}}
 
 local:
+  outer: {steps: 30000, validation_cubes: 100, test_cubes: 100, network: {width: 32, sampler: {width: 32}}}
   cube: {side: 40, cells: 128, floor: 0.001}
   splits: {train: tng300, validation: tng300, test: tng300, validation_cubes: 64, test_cubes: 1256}
   realization_jobs: 2

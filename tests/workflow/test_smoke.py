@@ -249,7 +249,7 @@ def test_a_killed_training_leaves_no_model_and_ends_with_the_same_weights(copy):
 def test_full_scale_configs_dry_run_with_no_data(fresh, config):
     pending = fresh.pending(config=config)
     assert pending >= {"download", "grid_part", "train", "table1", "table2", "table3", *FIGURES}
-    assert "simulate" not in pending
+    assert ("simulate" in pending) == ("train_outer" in pending) == (config == "tng")
     assert fresh.output().count("rule train:") == 7
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from darkmap.config import BoxOnDisk, Config, PublicBox
 from darkmap.errors import InputError
-from darkmap.io.catalog import read_catalog
+from darkmap.io.catalog import read_catalog, read_k_survey
 from darkmap.io.download.transfer import secret
 from darkmap.io.labels import read_labels
 from darkmap.io.settings import CATALOG_FILES
@@ -16,6 +16,8 @@ from darkmap.io.snapshot import open_snapshot
 from darkmap.io.subhaloes import count_subhaloes
 from darkmap.lensing import patterns
 from darkmap.lensing.settings import MapFiles
+from darkmap.local.outer.sample import RedshiftSample
+from darkmap.local.outer.selection import OuterSurvey
 from darkmap.local.survey.cuts import usable_galaxies
 from darkmap.local.survey.real_sky import require_real_sky
 from darkmap.local.survey.selection_fit import require_enough
@@ -62,7 +64,9 @@ def _catalog(config: Config) -> str:
         return "a mock"
     tables, model = config.tables, config.local.models["fiducial"]
     if absent := [
-        name for name in tables.values() if name in CATALOG_FILES and not _fetched(config.downloads, name)
+        name
+        for name in (*tables.values(), config.k_survey or "")
+        if name in CATALOG_FILES and not _fetched(config.downloads, name)
     ]:
         return f"unread, since {' and '.join(absent)} will first be downloaded"
     paths = {key: Path(config.path_of(name)) for key, name in tables.items()}
@@ -79,6 +83,9 @@ def _catalog(config: Config) -> str:
         model.targets, model.cube.side
     )
     require_enough(kept, table.meta["name"])
+    if config.outer and config.k_survey:
+        survey = read_k_survey(Path(config.path_of(config.k_survey)))
+        OuterSurvey.fitted(RedshiftSample.from_tables(table, survey), config.k_survey)
     return f"{len(kept):,} of {len(table):,} galaxies pass the cuts"
 
 

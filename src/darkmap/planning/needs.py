@@ -71,6 +71,12 @@ def _local(config: Config, gpus: int) -> Iterator[Need]:
         for level in levels.values()
         for box in models["fiducial"].splits.boxes
     }
+    if outer := config.outer:
+        grids |= {(box, outer.side / outer.cells) for box in outer.boxes}
+        yield _need("train the outer level", costs.outer_training(outer, gpus, 0))
+        yield _need(
+            "score the outer level", costs.outer_scoring(outer, outer.validation_cubes + outer.test_cubes, 0)
+        )
     for name, box in config.simulations.items():
         size, voxels = _size(box), sorted(voxel for used, voxel in grids if used == name)
         if voxels and isinstance(box, BuiltInBox):
