@@ -132,7 +132,8 @@ def test_what_lies_outside_the_cube_is_never_extrapolated(maps):
     ("args", "message"),
     [
         ((), "Give a position"),
-        (("--group", "Coma"), "no group or galaxy named Coma"),
+        (("--group", "Shapley"), "no group or galaxy named Shapley"),
+        (("--group", "Coma"), "reaches 20 Mpc/h"),
         (("--galactic", 10, 120, 5), "beyond 90 degrees"),
         (("--group", "M81", "--radius", -1), "is not resolved"),
         (("--group", "M81", "--radius", "nan"), "is not resolved"),

@@ -21,7 +21,7 @@ DUE = {TRAINING: [MODEL, TRAINING]}
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("a.csv", "b.csv"):
-        Path(name).write_text(name)
+        Path(name).write_text(f"PGC,Bmag\n1,12  # {name}")
 
 
 def run(*arguments, files=()):

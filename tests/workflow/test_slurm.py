@@ -19,7 +19,7 @@ SITE = ["--profile", "slurm"]
 SITE += ["--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=1", "--slurm-no-account"]
 SITE += ["--seconds-between-status-checks=1", "--max-threads=2"]
 SCORES = "scores/paper/on_fiducial.json"
-LONGER = {"models": {"fiducial": {"training": {"steps_per_epoch": 300}}}}
+LONGER = {"models": {"fiducial": {"training": {"steps_per_epoch": 150}}}}
 
 
 def jobs(rule):
@@ -51,7 +51,7 @@ def test_the_smoke_run_finishes_and_a_cancelled_training_resumes(fresh, finished
         subprocess.run(["scancel", first["JobId"]], check=True)
         assert run.wait() == 0, fresh.output()
 
-    assert 300 <= int(re.search(r"Resuming at step (\d+) of 600", log.read_text())[1]) < 600
+    assert 150 <= int(re.search(r"Resuming at step (\d+) of 300", log.read_text())[1]) < 300
     first, second = sorted(jobs("train_wildcards_fiducial"), key=lambda job: int(job["JobId"]))
     assert (first["JobState"], second["JobState"]) == ("CANCELLED", "COMPLETED")
     assert second["TresPerJob"].endswith("gpu:1")

@@ -89,7 +89,9 @@ def test_the_survey_channels_mark_the_mask_and_the_errors(method, split_files, s
     np.testing.assert_array_equal(cubes["mask"], np.abs(angles(to_galactic(voxel_positions(16, 40)))[1]) < 10)
     assert cubes["completeness"][8, 8, 8] > 0.75 > 0.25 > cubes["completeness"][8, 15, 8]
     assert named(replace(seen, error=seen.error / 10))["precision"].sum() > 1.5 * cubes["precision"].sum()
-    assert not channels(seen[:0]).arrays["galaxies"].any()
+    empty = channels(seen[:0]).arrays["galaxies"]
+    # All that remains is the Milky Way's own halo, in the eight voxels around the observer.
+    assert np.count_nonzero(empty) == 8 and named(seen[:0])["halo_mass"][15:17, 15:17, 15:17].all()
 
 
 @pytest.mark.parametrize("recipe", ["survey", "paper"])
