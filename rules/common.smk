@@ -35,12 +35,13 @@ if (THIS_RUN.keeps_models or SETTINGS.archived) and Path(f"{OUT}/models/fiducial
         k: v for k, v in LEVELS_OF_MAP.items() if Path(f"{OUT}/models/fiducial/{k}.keras").exists()
     }
 OUTER = SETTINGS.outer
+KEEPS_FIDUCIAL = THIS_RUN.keeps_models and Path(f"{OUT}/models/fiducial").exists()
 if SETTINGS.archived:
     OUTER = Path(f"{OUT}/outer/scores.json").exists() and LOCAL.outer
-elif THIS_RUN.keeps_models and Path(f"{OUT}/models/fiducial").exists():
+elif KEEPS_FIDUCIAL:
     OUTER = Path(f"{OUT}/models/fiducial/outer").exists() and OUTER
 OUTER_CATALOG = f"{OUT}/outer/catalog.ecsv" if OUTER else []
-OUTER_MODEL = f"{OUT}/outer/model" if OUTER else []
+OUTER_MODEL = f"{OUT}/{'models/fiducial/outer' if KEEPS_FIDUCIAL else 'outer/model'}" if OUTER else []
 OUTER_SCORES = [f"{OUT}/outer/{name}.json" for name in ("scores", "sky") if OUTER]
 NULLS = f"{OUT}/scores/nulls.json"
 BASELINES = {

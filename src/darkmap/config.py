@@ -136,7 +136,8 @@ class Config(Settings):
         return self.local.outer if wanted else None
 
     def _surveys(self) -> tuple[str | None, str | None]:
-        return surveys_by_role(self._redshifts())
+        # An archive has no catalogues to read, and its files may be elsewhere.
+        return (None, None) if self.archived else surveys_by_role(self._redshifts())
 
     def _redshifts(self) -> list[str]:
         return [self.redshifts] if isinstance(self.redshifts, str) else self.redshifts or []

@@ -276,5 +276,7 @@ def test_units_and_corrections_that_are_stated_in_words(saved, true):
 
 
 def test_a_placeholder_for_a_redshift_is_no_velocity(saved, true):
+    mapped = {"v_helio": "z [redshift]"}
+    assert np.isnan(read_catalog(saved("v_gsr", {"z": [-99, *[0.005] * 39]}), mapped=mapped)["v_gsr"][0])
     with pytest.raises(InputError, match=r"line 2: z = .* is outside"):
-        read_catalog(saved("v_gsr", {"z": [-99, *[0.005] * 39]}), mapped={"v_helio": "z [redshift]"})
+        read_catalog(saved("v_gsr", {"z": [-5, *[0.005] * 39]}), mapped=mapped)

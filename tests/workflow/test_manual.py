@@ -116,9 +116,11 @@ def test_the_python_examples(finished, monkeypatch, name):
 def test_the_tutorials_for_redshifts(finished, tmp_path, heading, column):
     (tmp_path / "results").symlink_to(finished.folder / "results")
     (tmp_path / "objects.csv").write_text(blocks("tutorials.md", "csv"))
-    commands = [line for line in blocks("tutorials.md", "sh", heading).splitlines() if "--table" in line]
+    commands = [
+        line for line in blocks("tutorials.md", "sh", heading).splitlines() if "darkmap run" not in line
+    ]
     follow(replace(finished, folder=tmp_path), "\n".join(commands))
-    assert Table.read(tmp_path / commands[0].split()[-1])[column].shape == (3,)
+    assert Table.read(tmp_path / commands[-1].split()[-1])[column].shape == (3,)
 
 
 def test_the_report_has_every_figure_and_table_with_a_caption(copy, page):

@@ -5,11 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from astropy.coordinates import SkyCoord
+from astropy.table import Table
 from click.testing import CliRunner
 
 from darkmap.cli import main
 from darkmap.errors import InputError
 from darkmap.fields.frames import LOCAL_GROUP
+from darkmap.io.store import read_arrays
 from darkmap.local.outer.mocks import OuterMocks
 from darkmap.local.outer.selection import read_outer_survey
 from darkmap.local.query import Map
@@ -56,6 +58,50 @@ def test_velocities_keep_the_users_columns_and_flag_what_the_map_does_not_reach(
     assert local.velocities(SKY, z_cmb=0.5)["flag"].tolist() == ["beyond the map"] * 2
     with pytest.raises(InputError, match="one of v_helio"):
         local.velocities(SKY, z=Z)
+    with pytest.raises(InputError, match="look like redshifts"):
+        local.velocities(SKY, v_helio=Z)
+
+
+def test_the_zero_point_of_the_moduli_moves_no_velocity_and_excluded_distances_are_unused(
+    finished, local, tmp_path, rng
+):
+    for name, path in {"near": "catalog.ecsv", "far": "outer/catalog.ecsv"}.items():
+        table = Table.read(finished.results / path)
+        table["dm"] += 0.2
+        table.write(tmp_path / f"{name}.ecsv")
+    own = table[np.isfinite(np.ma.filled(table["dm"], np.nan)) & (table["v_gsr"] > 14_000)][:3]
+    own["glon", "glat", "v_gsr"].write(tmp_path / "own.ecsv")
+    files = [
+        "--catalog",
+        tmp_path / "near.ecsv",
+        "--redshifts",
+        tmp_path / "far.ecsv",
+        "--exclude",
+        tmp_path / "own.ecsv",
+    ]
+    finished.darkmap(
+        "predict",
+        "--model",
+        finished.results / "models/fiducial",
+        *files,
+        "--samples",
+        0,
+        "--realizations",
+        0,
+        "-o",
+        tmp_path / "map",
+    )
+    sky, speeds = (
+        SkyCoord(rng.uniform(0, 360, 200), rng.uniform(-90, 90, 200), unit="deg"),
+        np.geomspace(300, 9000, 200),
+    )
+    before, after = (one.velocities(sky, v_cmb=speeds) for one in (local, Map(tmp_path / "map")))
+    assert (abs(after["v_pec"] - before["v_pec"]) < 0.05 * before["v_pec_error"]).all()
+    weights = [
+        read_arrays(folder / "sight_lines.h5")["group_weight"].sum()
+        for folder in (local.folder, tmp_path / "map")
+    ]
+    assert weights[0] - weights[1] > 40
 
 
 def test_distances_are_luminosity_distances_for_the_stated_h0(local, tmp_path):

@@ -53,6 +53,11 @@ def test_a_model_has_its_own_h_and_that_of_its_box(finished):
     assert "train" not in finished.pending("--config", "local={models: {paper: {h: 0.72}}}")
 
 
+def test_an_archive_needs_none_of_the_surveys_that_it_names(copy):
+    surveys = ("archived=true", "redshifts=[kt2017, elsewhere/2mrs.dat]")
+    assert "outer_figures" in copy.pending("outer_figures", "--force", "--config", *surveys)
+
+
 def test_an_archive_of_format_1_redraws_its_results(fresh, stored):
     with tarfile.open(stored / "archive.tar.gz") as archive:
         archive.extractall(fresh.folder, filter="data")

@@ -132,6 +132,7 @@ def predict(
     from darkmap.local.maps.folder import LEVEL_FILE, MAP_FILES, OUTER_FILES, SIGHT_LINES, map_files
     from darkmap.local.maps.inference import Inference
     from darkmap.local.maps.products import write_products
+    from darkmap.local.outer.card import OUTER_FOLDER
 
     sky = Sky()
     provenance = record(
@@ -147,6 +148,8 @@ def predict(
     )
     parent, k_survey = (Path(name) if name else None for name in surveys_by_role(list(map(str, surveys))))
     inference = Inference(model, catalog, h, provenance, parent, columns, k_survey, exclude)
+    if not k_survey and (model / OUTER_FOLDER).is_dir():
+        click.echo("Without a redshift survey in K, such as 2MRS, this map has no outer level.", err=True)
     levels = inference.model.card.levels
     protect(tables, *(output / name for name in map_files(output, levels)))
     with atomic_files(output, map_files(output, levels)) as draft:

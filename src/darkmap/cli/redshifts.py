@@ -89,7 +89,12 @@ def _write(answer: Any, table: Path, columns: dict[str, str], output: Path | Non
 
     own = read_own_columns(table, columns).reset_index(drop=True).apply(inert)
     titles = [str(title).strip() for title in inert(own.columns)]
-    own.columns = [f"{title}_input" if title in answer else title for title in titles]
+    for title in set(titles) & set(answer):
+        renamed = f"{title}_input"
+        while renamed in titles:
+            renamed += "_input"
+        titles = [renamed if one == title else one for one in titles]
+    own.columns = titles
     if "z_cosmological" in answer:  # five digits would round it by 0.3 km/s
         answer["z_cosmological"] = answer["z_cosmological"].map("{:.8f}".format, na_action="ignore")
     write_csv(pd.concat([own, answer], axis=1), output)

@@ -10,8 +10,8 @@ from darkmap.constants import LIGHT
 from darkmap.errors import InputError
 from darkmap.io.descriptions import described_as, described_unit, equinox_of, is_dereddened
 from darkmap.io.settings import CATALOG_NAMES
-from darkmap.io.sheet import MISSING, SPLIT, Sheet
-from darkmap.io.tables import plain_name, split_title
+from darkmap.io.sheet import SPLIT, Sheet
+from darkmap.io.tables import MISSING, plain_name, split_title
 
 POSITIONS = (("glon", "glat"), ("ra", "dec"), ("sgl", "sgb"))
 DISTANCES, ERRORS = ("dm", "dist"), ("e_dm", "e_dist", "e_dist_mpc", "e_dist_percent")
@@ -39,6 +39,7 @@ FACTORS: dict[str, dict[str, float]] = {
 BLANKS: dict[str, tuple[int, ...]] = dict.fromkeys(("dm", "dist", "b_mag", "k_mag"), (0,)) | dict.fromkeys(
     VELOCITIES, (-999, -9999, -99999, 99999, 999999)
 )
+BLANK_REDSHIFTS = (-1, -9, -99)
 SLOWEST, FEW_ROWS = 2.0, 20  # km/s, as the median of any galaxies; and rows, among which zeros may be chance
 MOST_APART = {"mag": 0.15, "degrees": 0.1, "km/s": 60.0}  # in the median, for columns that say the same
 LIMITS = {
@@ -88,6 +89,11 @@ def read_directions(sheet: Sheet, mapped: Mapping[str, str]) -> pd.DataFrame:
     )
 
 
+def read_speeds(sheet: Sheet, velocity: str, column: str) -> pd.Series:
+    """Return one of `VELOCITIES` from a column, whose title may state its unit."""
+    return _values(sheet, velocity, _find(sheet, {velocity: column})[1][velocity], 1)
+
+
 def _read(sheet: Sheet, chosen: Mapping[str, str], h: float) -> pd.DataFrame:
     columns = pd.DataFrame({quantity: _values(sheet, quantity, name, h) for quantity, name in chosen.items()})
     columns = columns.reindex(sheet.cells.index)
@@ -122,6 +128,8 @@ def _values(sheet: Sheet, quantity: str, name: str, h: float) -> pd.Series:
     else:
         factors = FACTORS[quantity] | ({"mpc/h": 1 / h} if "mpc" in FACTORS[quantity] else {})
         values = sheet.numbers(name, factors, blanks=BLANKS.get(quantity, ()))
+        if sheet.units.get(name) == "redshift":
+            values = values.mask((values / LIGHT).round(9).isin(BLANK_REDSHIFTS))
     least, most = LIMITS.get(quantity, (-np.inf, np.inf))
     if len(wrong := values[(values < least) | (values > most)]):
         raise sheet.fault(name, wrong, f"is outside {least} to {most}")

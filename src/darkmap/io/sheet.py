@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from darkmap.errors import InputError
-from darkmap.io.tables import known_unit, read_table, split_title, unit_in
+from darkmap.io.tables import MISSING, known_unit, read_table, split_title, unit_in
 
-MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "...")
 MEND = "Correct the value, leave it blank or remove the row."
 # astropy's Angle parses text too, but ten times more slowly, and without decimal commas.
 SEXAGESIMAL = (
@@ -35,9 +34,9 @@ NAMED_UNITS = {"al2000": "hour", "al1950": "hour"}  # HyperLEDA's
 class Sheet:
     """Those of the plain `names` that are columns of a file. The index is the line of a text file, or else the row."""
 
-    def __init__(self, path: Path, names: Collection[str]) -> None:
+    def __init__(self, path: Path, names: Collection[str], *, blank_rows: bool = False) -> None:
         try:
-            cells, stated, described, self.meta, self.remarks = read_table(path, names)
+            cells, stated, described, self.meta, self.remarks = read_table(path, names, blank_rows=blank_rows)
         except (OSError, EOFError, ValueError, csv.Error, zlib.error) as error:
             raise InputError(
                 f"Cannot read {path} ({error}). Check the path, or export the table again."
@@ -143,8 +142,8 @@ class Sheet:
     def _hours_or_degrees(self, name: str) -> InputError:
         title = split_title(self.titles[name])[0]
         return InputError(
-            f"{self.path}: no {title} exceeds 24, so it may be in hours or in degrees. State which, as in "
-            f"--column 'ra={title} [hour]', or name the column '{title} [hour]'."
+            f"{self.path}: no {title} exceeds 24, so it may be in hours or in degrees. State which, by naming "
+            f"the column '{title} [deg]' or '{title} [hour]', or as in --column 'ra={title} [hour]'."
         )
 
     def _set_unit(self, name: str, unit: str) -> None:

@@ -18,6 +18,7 @@ from astropy.table import Table
 
 from darkmap.errors import InputError
 
+MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "...")
 MOST_BYTES = 2**29
 ASTROPY_FORMATS = {".ecsv": "ascii.ecsv", ".fits": "fits", ".fit": "fits"}
 ASTROPY_FORMATS |= dict.fromkeys((".tbl", ".ipac"), "ascii.ipac") | dict.fromkeys(
@@ -89,10 +90,10 @@ def plain_name(title: str) -> str:
     return split_title(title)[0]
 
 
-def read_table(path: Path, names: Collection[str], *, whole: bool = False) -> Cells:
+def read_table(path: Path, names: Collection[str], *, whole: bool = False, blank_rows: bool = False) -> Cells:
     """Return the columns with these plain names, or the `whole` table.
 
-    Of several tables in a file, the one that has most is read.
+    Of several tables in a file, the one that has most is read. `blank_rows` keeps the lines that lack their values.
     """
     with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as stream:
         content = stream.read(MOST_BYTES + 1)
@@ -106,7 +107,7 @@ def read_table(path: Path, names: Collection[str], *, whole: bool = False) -> Ce
     except Exception as error:  # a damaged header fails in many ways
         raise ValueError(error) from error
     if tables is None:
-        return _read_delimited(path, text, names, whole)
+        return _read_delimited(path, text, names, whole, blank_rows)
     table = _fullest(path, [(table, table.colnames) for table in tables], names)
     wanted = [column for column in table.colnames if whole or plain_name(column) in names]
     cells = table[wanted].to_pandas() if wanted else pd.DataFrame()
@@ -161,7 +162,7 @@ def _fullest[Item](path: Path, tables: list[tuple[Item, list[str]]], names: Coll
     return tables[counts.index(max(counts))][0]
 
 
-def _read_delimited(path: Path, text: str, names: Collection[str], whole: bool) -> Cells:
+def _read_delimited(path: Path, text: str, names: Collection[str], whole: bool, blank_rows: bool) -> Cells:
     if "\0" in text[:4096]:
         raise InputError(
             f"{path} is not UTF-8 text: it is UTF-16, a workbook or another binary file. Save it as CSV in UTF-8, "
@@ -193,7 +194,14 @@ def _read_delimited(path: Path, text: str, names: Collection[str], whole: bool) 
     # A spreadsheet's #NAME? is no comment.
     comment = re.compile(rf' *"?#(?!(N/A|[A-Z/0]+[?!])"?({re.escape(separator)}|$))')
     for number, line, count, filled in _records(path, lines, start + 1, separator, len(header)):
-        if not rows and not _count_values(cells := _cells(line, separator)):
+        if (
+            blank_rows
+            and count == len(header)
+            and not (RULE.fullmatch(line) or comment.match(line))
+            and _is_blank(line, separator, wanted)
+        ):
+            rows[number] = line
+        elif not rows and not _count_values(cells := _cells(line, separator)):
             units = (
                 _units(path, number, cells, len(header), separator) or units
             )  # or formats, or descriptions
@@ -231,6 +239,13 @@ def _read_delimited(path: Path, text: str, names: Collection[str], whole: bool) 
     return Cells(
         table, [units[at] for at in wanted], [descriptions[at] for at in wanted], {}, "\n".join(above)
     )
+
+
+def _is_blank(line: str, separator: str, wanted: list[int]) -> bool:
+    """Return whether a row lacks its values, and is no row of units."""
+    cells = line.split(separator) if '"' not in line else _cells(line, separator)
+    absent = sum(cells[at].strip().lower() in MISSING for at in wanted if at < len(cells))
+    return absent > 1 and not any(map(known_unit, cells[1:]))
 
 
 def _description(title: str, lines: list[str]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from darkmap.errors import InputError
-from darkmap.io.catalog_columns import VELOCITIES, known_names, read_directions, suggestions
+from darkmap.io.catalog_columns import VELOCITIES, known_names, read_directions, read_speeds, suggestions
 from darkmap.io.sheet import Sheet
 from darkmap.io.tables import read_table
 
@@ -22,16 +22,17 @@ def _names(mapped: Mapping[str, str]) -> set[str]:
 
 def read_targets(path: Path, mapped: Mapping[str, str]) -> pd.DataFrame:
     """Return `glon`, `glat` and each of `VELOCITIES` that the table gives. A redshift z becomes cz."""
-    sheet, columns = Sheet(path, _names(mapped)), dict(mapped)
+    sheet, columns = Sheet(path, _names(mapped), blank_rows=True), dict(mapped)
     for velocity, names in REDSHIFTS.items():
         if names[0] in columns:
             columns[velocity] = f"{columns.pop(names[0])} [redshift]"
-    for velocity, names in REDSHIFTS.items() if columns.keys().isdisjoint(VELOCITIES) else ():
-        if name := next(filter(sheet.__contains__, names), None):
-            columns[velocity] = f"{name} [redshift]"
     if sheet.cells.empty or len(sheet.cells) > MOST_ROWS:
         raise InputError(f"{path} has {len(sheet.cells):,} rows. Give it 1 to {MOST_ROWS:,}.")
     found = read_directions(sheet, columns)
+    for velocity, names in REDSHIFTS.items() if columns.keys().isdisjoint(VELOCITIES) else ():
+        if name := next(filter(sheet.__contains__, names), None):
+            speeds = read_speeds(sheet, velocity, f"{name} [redshift]")
+            found[velocity] = speeds.fillna(found[velocity]) if velocity in found else speeds
     if "glat" not in found:
         raise InputError(
             f"{path} has no position (GLON and GLAT, or RA and Dec). {suggestions(sheet, ['glat'])}"
@@ -47,4 +48,4 @@ def read_targets(path: Path, mapped: Mapping[str, str]) -> pd.DataFrame:
 
 def read_own_columns(path: Path, mapped: Mapping[str, str]) -> pd.DataFrame:
     """Return all columns of the same rows, as text."""
-    return read_table(path, _names(mapped), whole=True).values.astype(str).fillna("")
+    return read_table(path, _names(mapped), whole=True, blank_rows=True).values.astype(str).fillna("")

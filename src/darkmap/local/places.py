@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from darkmap.constants import LIGHT
 from darkmap.errors import InputError
 from darkmap.fields.frames import to_supergalactic, unit_vectors
+from darkmap.io.catalog_columns import BLANKS, SLOWEST
 from darkmap.io.sheet import Sheet
 from darkmap.local.maps.directory import find_group
 
@@ -49,15 +50,17 @@ def targets_at(coordinates: SkyCoord, redshift: Mapping[str, ArrayLike]) -> pd.D
         )
     ((name, values),) = redshift.items()
     quantity, sky = _quantity(values), coordinates.galactic
-    if not (quantity.unit == u.one or (name[0] == "v" and quantity.unit.is_equivalent("km/s"))):
+    plain = quantity.unit == u.one or quantity.unit.to_string() == "redshift"
+    if not (plain or (name[0] == "v" and quantity.unit.is_equivalent("km/s"))):
         raise InputError(
             f"{name} cannot be in {quantity.unit}. Give km/s for a velocity, and no unit for a redshift."
         )
-    speed = (
-        quantity.value * (LIGHT if name[0] == "z" else 1)
-        if quantity.unit == u.one
-        else quantity.to_value("km/s")
-    )
+    speed = quantity.value * (LIGHT if name[0] == "z" else 1) if plain else quantity.to_value("km/s")
+    speed = np.where(np.isin(speed, BLANKS["v_helio"]), np.nan, speed)
+    if plain and name[0] == "v" and 0 < np.abs(np.nan_to_num(speed)).max(initial=0) < SLOWEST:
+        raise InputError(
+            f"The values of {name} look like redshifts. Give z_helio or z_cmb, or a quantity in km/s."
+        )
     if len({np.size(speed), sky.size} - {1}) > 1:
         raise InputError(
             f"There are {sky.size} coordinates and {np.size(speed)} values of {name}. Give one for each."

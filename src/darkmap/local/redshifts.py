@@ -42,8 +42,8 @@ class RedshiftModel:
             raise InputError(
                 f"{folder.folder / SIGHT_LINES} is of another map. Repeat the command that writes this folder."
             )
-        model, near = json.loads(stored["model"]), (folder.flow + folder.observer).astype(np.float32)
-        self.lines = SightLines(stored.values, SightTuning(**model["tuning"]), (near, folder.side))
+        model = json.loads(stored["model"])
+        self.lines = SightLines(stored.values, SightTuning(**model["tuning"]))
         self.weights = [stored[name] for name in sorted(stored.values) if name.startswith("weights_")]
         self.errors, self.hubble = Covariance(**model["covariance"]), float(folder.outer_facts["hubble"])
 

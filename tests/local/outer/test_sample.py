@@ -145,3 +145,20 @@ def test_a_supernova_takes_the_distance_of_its_host_alone(cf3, tmp_path):
     exclude_distances(catalog, path)
     assert 50063 in catalog["pgc"][np.isnan(catalog["dm"])] and np.isnan(catalog["dm"]).sum() < 4
     assert np.isfinite(catalog["dm"][catalog["pgc"] == 41361]).all()
+
+
+def test_no_row_is_lost_and_each_takes_the_frame_that_it_has(tmp_path):
+    rows = [
+        "name,glon,glat,z_helio,v_cmb",
+        "a,NaN,NaN,NaN,",
+        "b,100,0,0.01,3100",
+        "c,,,,",
+        "# a remark",
+        "d,100,0,,2000",
+        "e,100,0,-9,",
+    ]
+    (path := tmp_path / "objects.csv").write_text("\n".join(rows))
+    np.testing.assert_allclose(
+        C * target_redshifts(read_targets(path, {}))[1], [np.nan, 3100, np.nan, 2000, np.nan]
+    )
+    assert read_own_columns(path, {})["name"].tolist() == list("abcde")

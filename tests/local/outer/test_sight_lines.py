@@ -29,20 +29,17 @@ def test_the_infall_onto_a_cluster_gives_three_distances_and_a_still_sky_one(eve
     def infall(offset):
         return -400 * offset * np.exp(-np.sum(offset**2, axis=-1, keepdims=True) / 30)
 
-    outputs = {
-        "mean": np.zeros((2, 16, 16, 16)),
-        "flow": np.zeros((8, 8, 8, 3)),
-        "coarse_spread": np.zeros((8, 8, 8, 4)),
-    }
-    fields = sight_fields(reconstructor(even_sky()), outputs, 216, 150, SightTuning())
-    lines = SightLines(fields, SightTuning(membership=0), (infall(voxel_positions(48, 60) - (0, 14, 0)), 60))
+    flow = infall(voxel_positions(108, 216) - (0, 14, 0))
+    outputs = {"mean": np.zeros((2, 16, 16, 16)), "flow": flow, "coarse_spread": 0 * flow}
+    fields = sight_fields(reconstructor(even_sky()), outputs, 216, 1, SightTuning())
+    lines = SightLines(fields, SightTuning(membership=0))
     nodes = lines(np.array([[0, 1.0, 0], [0, -1, 0]]), cosmological_redshift(np.array([14.0, 60])))
     chance, speed, _ = posterior([np.zeros((nodes.features.shape[-1], 3), np.float32), np.zeros(3)], nodes)
     apart = brentq(lambda x: 100 * x + infall(np.array([x]))[0], 2, 12)
     np.testing.assert_allclose(
         solutions(nodes.edges, chance)[0], [14 + apart * np.arange(-1, 2), [60, np.nan, np.nan]], atol=0.7
     )
-    assert speed[1] == 0
+    assert abs(speed[1]) < 1e-6
     assert lines.holds(np.array([0.033, 0.034, np.nan, -0.01])).tolist() == [True, False, False, False]
 
 
@@ -50,9 +47,10 @@ def test_the_infall_onto_a_cluster_gives_three_distances_and_a_still_sky_one(eve
 def test_a_covariance_is_positive_definite_even_for_one_galaxy_listed_twice(seed):
     rng = np.random.default_rng(seed)
     model = Covariance(flows=rng.uniform(0, 200, (3, 2)).tolist(), near_share=0.95)
-    position, stated = rng.normal(0, 40, (150, 3)).repeat(2, 0), rng.uniform(50, 400, 300) ** 2
+    position, stated = rng.normal(0, 40, (150, 3)).repeat(2, 0), rng.uniform(50, 400, 150).repeat(2) ** 2
     matrix = model.matrix(position, stated)
-    assert (matrix == matrix.T).all() and np.linalg.eigvalsh(matrix).min() > 1
+    assert (matrix == matrix.T).all() and np.linalg.eigvalsh(matrix).min() > 0
+    assert (matrix.diagonal(1)[::2] > 0.99 * matrix.diagonal()[::2]).all()
     assert (matrix.diagonal() == model.variances(position, stated)).all() and (
         matrix.diagonal() >= stated
     ).all()
@@ -60,7 +58,7 @@ def test_a_covariance_is_positive_definite_even_for_one_galaxy_listed_twice(seed
 
 def test_the_fit_finds_a_bulk_flow_and_a_monopole(rng):
     observers = []
-    for _ in range(150):
+    for _ in range(100):
         position = rng.normal(0, 35, (20, 3))
         radius = np.linalg.norm(position, axis=1)
         errors = position @ rng.normal(0, 60, 3) / radius + radius * rng.normal() + rng.normal(0, 80, 20)

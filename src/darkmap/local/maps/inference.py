@@ -89,7 +89,10 @@ class Inference:
             log.warning("%s was trained without a parent, and ignores galaxies that lack a distance.", model)
         self.outer = None
         if k_survey and (model / OUTER_FOLDER).is_dir():
-            self.outer = OuterInference(model / OUTER_FOLDER, table, read_k_survey(k_survey))
+            survey = read_k_survey(k_survey)
+            if exclude and survey.meta.get("joined"):
+                exclude_distances(survey, exclude)
+            self.outer = OuterInference(model / OUTER_FOLDER, table, survey)
         elif k_survey:
             log.warning("%s was trained without an outer level, and ignores %s.", model, k_survey)
 

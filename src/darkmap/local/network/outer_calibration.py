@@ -96,7 +96,7 @@ def calibrate_outer(
         if not index % CUBES_FOR_EACH["motion"]:
             motion = rng.normal(0, MOTION, 3)
             misses.append(predicted_motion(predictor.channels.reconstructor, sample, motion) - motion)
-    weights = _fit_posterior(examples, seed)
+    weights = fit_posterior(examples, seed)
     errors = []
     for galaxies, nodes in examples:
         chance, mean, variance = posterior(weights, nodes)
@@ -121,7 +121,7 @@ def calibrate_outer(
         write_document(draft / CARD, card.plain(), made, CARD_FORMAT)
 
 
-def _fit_posterior(examples: Sequence[tuple[MockSample, Nodes]], seed: int) -> list[np.ndarray]:
+def fit_posterior(examples: Sequence[tuple[MockSample, Nodes]], seed: int) -> list[np.ndarray]:
     """Maximise the likelihood of the true node, and that of the true velocity under its mean and variance."""
 
     def targets(galaxies: MockSample, nodes: Nodes) -> np.ndarray:

@@ -13,6 +13,8 @@ Errors = tuple[np.ndarray, np.ndarray, np.ndarray]  # of one observer: positions
 
 FAR = 100.0  # Mpc/h
 LEAST_OWN = 0.2  # the share of a stated variance that always remains on small scales
+SAME_GALAXY = 0.05  # Mpc/h, within which two objects have one error
+UNSHARED = 0.002  # of that, so that the matrix can be inverted
 ROWS = 256  # that are computed at once
 
 
@@ -43,7 +45,7 @@ class Covariance(Settings):
         """Return the covariance of galaxies at these positions."""
         radius, amplitudes = np.linalg.norm(position, axis=1), self._amplitudes(position)
         direction, total = position / radius[:, None], self.variances(position, stated)
-        own = np.sqrt(self.near_share * (total - np.sum(amplitudes**2, axis=0)))
+        own = np.sqrt((1 - UNSHARED) * (total - np.sum(amplitudes**2, axis=0)))
         result = np.empty((len(position), len(position)))
         for first in range(0, len(position), ROWS):
             rows, columns = slice(first, first + ROWS), slice(first, None)
@@ -55,7 +57,10 @@ class Covariance(Settings):
             for length in self.lengths:
                 decay = 1 / (1 + (apart / length) ** 2)
                 kernels.append(decay * np.sqrt(decay) * (cosine - 3 / length**2 * decay * along))
-            terms = zip((*amplitudes, own), (*kernels, cosine, 1.0, np.exp(-apart / self.near_length)))
+            near = self.near_share * np.exp(-apart / self.near_length) + (1 - self.near_share) * np.exp(
+                -apart / SAME_GALAXY
+            )
+            terms = zip((*amplitudes, own), (*kernels, cosine, 1.0, near))
             block = sum(np.outer(amplitude[rows], amplitude[columns]) * kernel for amplitude, kernel in terms)
             result[rows, columns] = block
         result = np.triu(result, 1)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import fft
 from scipy.spatial import KDTree
 
-from darkmap.fields.cubes import gather, inward_weight
+from darkmap.fields.cubes import gather
 from darkmap.fields.gravity import HUBBLE
 from darkmap.fields.redshifts import comoving_distance, peculiar_velocity
 from darkmap.fields.spectra import squared_wavenumbers
@@ -58,12 +58,10 @@ class Nodes:
 
 
 class SightLines:
-    """`near` is a finer flow in the CMB frame, and the side of its cube."""
+    """They read the outer level alone. The flows of the finer levels depend on the zero point of the moduli."""
 
-    def __init__(
-        self, fields: Mapping[str, Any], tuning: SightTuning, near: tuple[np.ndarray, float] | None = None
-    ) -> None:
-        self.fields, self.tuning, self.near, self.side = fields, tuning, near, float(fields["side"])
+    def __init__(self, fields: Mapping[str, Any], tuning: SightTuning) -> None:
+        self.fields, self.tuning, self.side = fields, tuning, float(fields["side"])
         self.reach = self.side / 2 - MARGIN
         self.tree = KDTree(self._searched(fields["member_direction"], fields["member_by_redshift"]))
         self.offsets = tuning.core * np.sinh(
@@ -112,11 +110,11 @@ class SightLines:
         by_redshift = comoving_distance(redshift)
         hosts = self.hosts(direction, by_redshift)
         start = self.member_distance(hosts[0], by_redshift)
-        centre = start - self._flow(direction, start.clip(0)[:, None])[0][:, 0] / HUBBLE
+        centre = start - self._along("coarse", direction, start.clip(0)[:, None])[0][:, 0] / HUBBLE
         edges = (centre.clip(0)[:, None] + self.offsets).clip(0).astype(np.float32)
         distance = ((edges[:, 1:] + edges[:, :-1]) / 2).clip(0.05)
-        flow, log_error = self._flow(direction, distance)
-        fine = self._along(self.fields["fine"], self.side, direction, distance)
+        flow, log_error = self._along("coarse", direction, distance)
+        fine = self._along("fine", direction, distance)
         own = (peculiar_velocity(redshift[:, None], distance) - flow).astype(np.float32) / 200
 
         def excess(other: np.ndarray) -> np.ndarray:
@@ -151,25 +149,9 @@ class SightLines:
         guess = np.log(np.maximum(widths, 1e-30)) + log_distance - 2.5 * np.log1p(excess(start) ** 2 / 4)
         return Nodes(edges, flow, guess, np.moveaxis(features, 0, -1))
 
-    def _flow(self, direction: np.ndarray, distance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        flow, log_error = self._along(self.fields["coarse"], self.side, direction, distance)
-        if self.near:
-            cube, side = self.near
-            lines = np.flatnonzero(distance[:, 0] < side)
-            weight = inward_weight(
-                np.abs(direction[lines]).max(axis=1)[:, None] * distance[lines], side, self.tuning.border
-            )
-            flow[lines] += weight * (
-                self._along(cube, side, direction[lines], distance[lines])[0] - flow[lines]
-            )
-        return flow, log_error
-
-    @staticmethod
-    def _along(
-        cube: np.ndarray, side: float, direction: np.ndarray, distance: np.ndarray
-    ) -> list[np.ndarray]:
+    def _along(self, field: str, direction: np.ndarray, distance: np.ndarray) -> list[np.ndarray]:
         """Return the radial part of the first three channels, and then the others."""
         direction = direction.astype(np.float32)
         points = (direction[:, None] * distance[..., None].astype(np.float32)).reshape(-1, 3)
-        values = gather(cube, side, points).reshape(*distance.shape, cube.shape[-1])
+        values = gather(self.fields[field], self.side, points).reshape(*distance.shape, -1)
         return [np.einsum("lki,li->lk", values[..., :3], direction), *np.moveaxis(values[..., 3:], -1, 0)]

@@ -44,8 +44,6 @@ class SightTuning(Settings):
     """Of a group of unit mass, on the sky and in redshift."""
     membership: float = 3.5
     """In those units."""
-    border: float = 7.0
-    """Within which a finer level's flow gives way to the outer one."""
 
 
 class OuterTuning(Settings):

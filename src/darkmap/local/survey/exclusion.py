@@ -21,16 +21,17 @@ log = logging.getLogger(__name__)
 def exclude_distances(catalog: Table, objects: Path) -> None:
     """Blank the distance of every galaxy at the position and the redshift of one of these objects."""
     direction, redshift = target_redshifts(read_targets(objects, {}))
-    direction, redshift = direction[np.isfinite(redshift)], redshift[np.isfinite(redshift)]
+    direction, redshift = (column[np.isfinite(direction[:, 0])] for column in (direction, redshift))
     listed = directions(catalog)
     own = cmb_redshift(np.asarray(catalog["v_gsr"]), listed)
     rows = np.flatnonzero(np.isfinite(own + np.asarray(catalog["dm"])))
     angles = np.maximum(HOST_RADIUS / np.maximum(LIGHT * own[rows] / HUBBLE, NEAREST), LEAST_ANGLE)
     near = KDTree(direction).query_ball_point(listed[rows], angles)
+    # An object without a redshift is matched by position alone.
     matched = [
         row
         for row, found in zip(rows, near)
-        if found and LIGHT * np.abs(redshift[found] - own[row]).min() < MATCH_SPEED
+        if not np.all(LIGHT * np.abs(redshift[found] - own[row]) > MATCH_SPEED)
     ]
     catalog["dm"][matched] = catalog["e_dm"][matched] = np.nan
     catalog.meta["corrections"].append(f"{len(matched)} distances left out, of the objects in {objects.name}")
