@@ -1,6 +1,7 @@
 """The velocities and distances of galaxies on the outer level's test mocks, beside the linear Wiener filter."""
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ SHELLS = (2000, 4000, 6000, 8000, 10_000)  # km/s
 GALAXIES, SET_SIZE, SETS = 4000, 200, 5  # of each mock; the sets test the covariance
 CLUSTER_MASS, CLUSTER_RADIUS = 100.0, 5.0  # rough, in 1e12 Msun/h; and Mpc/h
 FITTED_CUBES = 8
-LINEAR_SCATTER = 250.0  # km/s, of a redshift about the linear flow
+LINEAR_SCATTERS = (100, 150, 200, 250, 325)  # km/s, of a redshift about the linear flow
 
 
 def linear_posterior(
@@ -40,7 +41,7 @@ def linear_posterior(
     direction: np.ndarray,
     redshift: np.ndarray,
     nodes: Nodes,
-    scatter: float = LINEAR_SCATTER,
+    scatter: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the nodes' probabilities under the linear flow and its density, and the terms of a velocity in it.
 
@@ -83,7 +84,8 @@ def score_outer(
             lines = SightLines(fields, card.tuning.sight)
             galaxies = chosen_galaxies(sample, lines, GALAXIES, rng)
             nodes = lines(galaxies.direction, galaxies.redshift)
-            terms = linear_posterior(found, lines, galaxies.direction, galaxies.redshift, nodes)[1]
+            linear = partial(linear_posterior, found, lines, galaxies.direction, galaxies.redshift, nodes)
+            terms = np.hstack([linear(scatter)[1] for scatter in LINEAR_SCATTERS[1::2]])
             shell = np.digitize(LIGHT * galaxies.redshift, SHELLS[:-1])
             if split == "validation":
                 fitted.append(np.column_stack([terms, galaxies.host_velocity])[shell > 0])

@@ -22,11 +22,10 @@ from darkmap.local.outer.mocks import OUTLIER_FACTOR, OUTLIERS
 from darkmap.local.outer.motion import predicted_motion
 from darkmap.local.outer.posterior import posterior
 from darkmap.local.outer.sight_lines import SightLines
-from darkmap.local.validation.outer_scores import linear_posterior
+from darkmap.local.validation.outer_scores import LINEAR_SCATTERS, linear_posterior
 from darkmap.seeds import stream
 
 FOLDS, FASTEST = 5, 10_000  # km/s
-LINEAR_SCATTERS = (100, 150, 200, 250, 325)  # km/s, of which the baseline is given its best
 PEAK_SMOOTHING, LEAST_PEAK = 2.0, 5.0  # Mpc/h, and over the cosmic mean
 
 
