@@ -74,6 +74,14 @@ def sample_coverage(
     }
 
 
+def mean_coverage(cubes: Sequence[dict[str, float]], split: str) -> dict[str, Any]:
+    """Return the mean of several cubes' `sample_coverage`, in the form of `headline_coverage`."""
+    means: dict[str, Any] = {
+        name: round(float(np.mean([one[name] for one in cubes])), 1) for name in cubes[0]
+    }
+    return means | {"measured_on": f"{len(cubes)} {split} cube{'s' * (len(cubes) > 1)}"}
+
+
 def calibrate_outer(
     *, training: Path, validation: list[Path], output: Path, seed: int, provenance: Provenance
 ) -> None:
@@ -103,9 +111,6 @@ def calibrate_outer(
         position = galaxies.direction * quantiles(nodes.edges, chance)["median"][:, None]
         some = slice(FOR_COVARIANCE)
         errors.append((position[some], variance[some], (galaxies.host_velocity - mean)[some]))
-    coverage: dict[str, Any] = {
-        name: round(float(np.mean([one[name] for one in covered])), 1) for name in covered[0]
-    }
     made = record.provenance | {"calibration": lineage(provenance)}
     with atomic(output) as draft:
         write_arrays(draft / ARRAYS, {str(index): array for index, array in enumerate(weights)}, made)
@@ -114,7 +119,7 @@ def calibrate_outer(
             **dict(encoding),
             covariance=Covariance.fitted(errors),
             motion_error=float(np.sqrt(np.mean(np.square(misses)))),
-            coverage=coverage | {"measured_on": f"{len(covered)} validation cubes"},
+            coverage=mean_coverage(covered, "validation"),
             checksums={name: checksum(draft / name) for name in (ARRAYS, WEIGHTS)},
             history=record["history"],
         )

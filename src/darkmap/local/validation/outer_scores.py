@@ -18,9 +18,17 @@ from darkmap.fields.redshifts import comoving_distance
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
 from darkmap.learn.jackknife import Jackknife, Sums
-from darkmap.local.network.outer_calibration import CUBES_FOR_EACH, chosen_galaxies, sample_coverage
+from darkmap.local.network.outer_calibration import (
+    CUBES_FOR_EACH,
+    chosen_galaxies,
+    mean_coverage,
+    sample_coverage,
+)
 from darkmap.local.network.outer_model import OuterModel, mapped
+from darkmap.local.network.predictor import Predictor
+from darkmap.local.outer.channels import OuterChannels
 from darkmap.local.outer.covariance import Covariance
+from darkmap.local.outer.mocks import OuterMocks
 from darkmap.local.outer.posterior import posterior, quantiles
 from darkmap.local.outer.reconstruction import Reconstruction
 from darkmap.local.outer.selection import REACH
@@ -29,6 +37,16 @@ from darkmap.local.statistics.intervals import LEVELS
 from darkmap.progress import progress
 
 SHELLS = (2000, 4000, 6000, 8000, 10_000)  # km/s
+# Each is chosen by the data or the map. The first five leave out the nearest shell.
+ZONES = (
+    "all",
+    "densest fifth",
+    "near clusters",
+    "in the survey",
+    "not in the survey",
+    f"below {SHELLS[0]:,} km/s",
+    *(f"{low:,} to {high:,} km/s" for low, high in pairwise(SHELLS)),
+)
 GALAXIES, SET_SIZE, SETS = 4000, 200, 5  # of each mock; the sets test the covariance
 CLUSTER_MASS, CLUSTER_RADIUS = 100.0, 5.0  # rough, in 1e12 Msun/h; and Mpc/h
 FITTED_CUBES = 8
@@ -66,93 +84,81 @@ def linear_posterior(
     )
 
 
+class _Cube:
+    """One mock's map, and the sight lines of some of its galaxies."""
+
+    def __init__(self, predictor: Predictor[OuterChannels], mocks: OuterMocks, index: int) -> None:
+        sample, self.rng = mocks.fixed(index), mocks.rng(index, "scored galaxies")
+        self.prediction, self.found, fields = next(mapped(predictor, [sample]))
+        lines = SightLines(fields, predictor.channels.tuning.sight)
+        self.side, self.galaxies = mocks.side, chosen_galaxies(sample, lines, GALAXIES, self.rng)
+        direction, redshift = self.galaxies.direction, self.galaxies.redshift
+        self.nodes, self.shell = lines(direction, redshift), np.digitize(LIGHT * redshift, SHELLS[:-1])
+        linear = partial(linear_posterior, self.found, lines, direction, redshift, self.nodes)
+        self.linear_terms = np.hstack([linear(scatter)[1] for scatter in LINEAR_SCATTERS[1::2]])
+
+    def sums(self, trained: OuterModel, factors: np.ndarray) -> dict[str, np.ndarray]:
+        """Return the sums in each of `ZONES`, and the means of `_coherent`."""
+        galaxies, covariance = self.galaxies, trained.card.covariance
+        chance, mean, variance = posterior(trained.weights, self.nodes)
+        bounds, errors = quantiles(self.nodes.edges, chance), galaxies.host_velocity - mean
+        position = galaxies.direction * bounds["median"][:, None]
+        deviation, linear_errors = (
+            np.sqrt(covariance.variances(position, variance)),
+            galaxies.host_velocity - self.linear_terms @ factors,
+        )
+        values = {"count": np.ones(len(errors)), "squares": errors**2, "linear_squares": linear_errors**2}
+        for level in LEVELS:
+            lower, upper = bounds[f"lower_{level}"], bounds[f"upper_{level}"]
+            values[f"velocities_{level}"] = np.abs(errors) < ndtri(0.5 + level / 200) * deviation
+            values[f"distances_{level}"] = (galaxies.distance > lower) & (galaxies.distance < upper)
+        far, zones = np.flatnonzero(self.shell), self._zones(position)
+        sets = self.rng.choice(far, (SETS, min(SET_SIZE, len(far) // SETS)), replace=False)
+        coherent = [_coherent(covariance, position[rows], variance[rows], errors[rows]) for rows in sets]
+        return {name: zones @ column for name, column in values.items()} | {
+            "coherent": np.mean(coherent, axis=0)
+        }
+
+    def _zones(self, position: np.ndarray) -> np.ndarray:
+        far, listed, groups = self.shell > 0, np.isfinite(self.galaxies.k_mag), self.found.groups
+        expected = gather(self.prediction.density[..., None], self.side, position)[:, 0]
+        clusters = (groups.direction * self.found.distance[:, None])[groups.mass > CLUSTER_MASS]
+        densest, near = (
+            expected > np.quantile(expected[far], 0.8),
+            KDTree(clusters).query(position)[0] < CLUSTER_RADIUS,
+        )
+        subsets = [far & rows for rows in (far, densest, near, listed, ~listed)]
+        return np.array([*subsets, *(self.shell == index for index in range(len(SHELLS)))], float)
+
+
 def score_outer(
     *, model: Path, validation: list[Path], test: list[Path], output: Path, provenance: Provenance
 ) -> None:
     """Score the model. The baseline's factors, which include the galaxies' bias, are fitted on validation mocks."""
-    trained = OuterModel(model)
-    card, jackknife, covered, factors = trained.card, Jackknife(), [], np.zeros(0)
-    for split, files in {"validation": validation, "test": test}.items():
-        mocks, fitted = card.mocks(files), []
-        predictor, count = (
-            trained.predictor(mocks.side),
-            len(mocks) if split == "test" else min(len(mocks), FITTED_CUBES),
-        )
-        for index in progress(range(count), f"{split} cubes", count):
-            sample, rng = mocks.fixed(index), mocks.rng(index, "scored galaxies")
-            prediction, found, fields = next(mapped(predictor, [sample]))
-            lines = SightLines(fields, card.tuning.sight)
-            galaxies = chosen_galaxies(sample, lines, GALAXIES, rng)
-            nodes = lines(galaxies.direction, galaxies.redshift)
-            linear = partial(linear_posterior, found, lines, galaxies.direction, galaxies.redshift, nodes)
-            terms = np.hstack([linear(scatter)[1] for scatter in LINEAR_SCATTERS[1::2]])
-            shell = np.digitize(LIGHT * galaxies.redshift, SHELLS[:-1])
-            if split == "validation":
-                fitted.append(np.column_stack([terms, galaxies.host_velocity])[shell > 0])
-                continue
-            chance, mean, variance = posterior(trained.weights, nodes)
-            bounds, errors = quantiles(nodes.edges, chance), galaxies.host_velocity - mean
-            position = galaxies.direction * bounds["median"][:, None]
-            zones = _zones(
-                shell, position, np.isfinite(galaxies.k_mag), prediction.density, mocks.side, found
-            )
-            deviation = np.sqrt(card.covariance.variances(position, variance))
-            values = {
-                "count": np.ones(len(errors)),
-                "squares": errors**2,
-                "linear_squares": (galaxies.host_velocity - terms @ factors) ** 2,
-            }
-            for level in LEVELS:
-                values[f"velocities_{level}"] = np.abs(errors) < ndtri(0.5 + level / 200) * deviation
-                values[f"distances_{level}"] = (galaxies.distance > bounds[f"lower_{level}"]) & (
-                    galaxies.distance < bounds[f"upper_{level}"]
-                )
-            sums = {name: np.array([*zones.values()], float) @ column for name, column in values.items()}
-            sets = rng.choice(
-                np.flatnonzero(shell), (SETS, min(SET_SIZE, int(np.sum(shell > 0)) // SETS)), replace=False
-            )
-            coherent = np.mean(
-                [_coherent(card.covariance, position[rows], variance[rows], errors[rows]) for rows in sets],
-                axis=0,
-            )
-            jackknife.add(mocks.region(index), **sums, coherent=coherent, observers=1)
-            if not index % CUBES_FOR_EACH["samples"]:
-                covered.append(sample_coverage(predictor, prediction, mocks, index))
-        if fitted:
-            table = np.vstack(fitted)
-            factors = np.linalg.lstsq(table[:, :-1], table[:, -1])[0]
-    coverage: dict[str, Any] = {
-        name: round(float(np.mean([one[name] for one in covered])), 1) for name in covered[0]
-    }
+    trained, jackknife, covered = OuterModel(model), Jackknife(), []
+    factors, mocks = _linear_factors(trained, trained.card.mocks(validation)), trained.card.mocks(test)
+    predictor = trained.predictor(mocks.side)
+    for index in progress(range(len(mocks)), "test cubes", len(mocks)):
+        cube = _Cube(predictor, mocks, index)
+        jackknife.add(mocks.region(index), observers=1, **cube.sums(trained, factors))
+        if not index % CUBES_FOR_EACH["samples"]:
+            covered.append(sample_coverage(predictor, cube.prediction, mocks, index))
     content = {
-        "zones": list(zones),
+        "zones": ZONES,
         "observers": len(mocks),
         "scores": jackknife.report(_statistics),
-        "linear_factors": factors,
+        "coverage": mean_coverage(covered, "test"),
     }
-    content |= {"coverage": coverage | {"measured_on": f"{len(covered)} test cubes"}}
     write_document(output, content, trained.provenance | provenance | {"test": mocks.simulation})
 
 
-def _zones(
-    shell: np.ndarray,
-    position: np.ndarray,
-    listed: np.ndarray,
-    density: np.ndarray,
-    side: float,
-    found: Reconstruction,
-) -> dict[str, np.ndarray]:
-    """Every subset is chosen by the data or the map. All but the nearest shell lie within `SHELLS`."""
-    far, expected = shell > 0, gather(density[..., None], side, position)[:, 0]
-    clusters = (found.groups.direction * found.distance[:, None])[found.groups.mass > CLUSTER_MASS]
-    names = [f"below {SHELLS[0]:,} km/s", *(f"{low:,} to {high:,} km/s" for low, high in pairwise(SHELLS))]
-    return {
-        "all": far,
-        "densest fifth": far & (expected > np.quantile(expected[far], 0.8)),
-        "near clusters": far & (KDTree(clusters).query(position)[0] < CLUSTER_RADIUS),
-        "in the survey": far & listed,
-        "not in the survey": far & ~listed,
-    } | {name: shell == index for index, name in enumerate(names)}
+def _linear_factors(trained: OuterModel, mocks: OuterMocks) -> np.ndarray:
+    predictor = trained.predictor(mocks.side)
+    cubes = (_Cube(predictor, mocks, index) for index in range(min(len(mocks), FITTED_CUBES)))
+    table = np.vstack(
+        [np.column_stack([cube.linear_terms, cube.galaxies.host_velocity])[cube.shell > 0] for cube in cubes]
+    )
+    return np.linalg.lstsq(table[:, :-1], table[:, -1])[0]
 
 
 def _coherent(
