@@ -155,4 +155,5 @@ def test_mocks_have_the_surveys_distances_and_flows_that_their_galaxies_follow(f
     )
     near = sample[sample.distance < 100]
     flow = mocks.true_flow(0)[tuple((near.direction * near.distance[:, None] / 27 + 4).astype(int).T)]
-    assert np.corrcoef(np.sum(flow * near.direction, axis=1), near.host_velocity)[0, 1] > 0.7
+    # A voxel's flow is the mean of its haloes' velocities, so they regress on it with a slope of 1.
+    assert abs(np.polyfit(np.sum(flow * near.direction, axis=1), near.host_velocity, 1)[0] - 1) < 0.15
