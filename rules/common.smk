@@ -41,7 +41,9 @@ if SETTINGS.archived:
 elif KEEPS_FIDUCIAL:
     OUTER = Path(f"{OUT}/models/fiducial/outer").exists() and OUTER
 OUTER_CATALOG = f"{OUT}/outer/catalog.ecsv" if OUTER else []
-OUTER_MODEL = f"{OUT}/{'models/fiducial/outer' if KEEPS_FIDUCIAL else 'outer/model'}" if OUTER else []
+OUTER_MODEL = f"{OUT}/outer/model" if OUTER else []
+if OUTER and KEEPS_FIDUCIAL and not Path(OUTER_MODEL).exists():
+    OUTER_MODEL = f"{OUT}/models/fiducial/outer"
 OUTER_SCORES = [f"{OUT}/outer/{name}.json" for name in ("scores", "sky") if OUTER]
 NULLS = f"{OUT}/scores/nulls.json"
 BASELINES = {

@@ -50,7 +50,7 @@ ZONES = (
 GALAXIES, SET_SIZE, SETS = 4000, 200, 5  # of each mock; the sets test the covariance
 CLUSTER_MASS, CLUSTER_RADIUS = 100.0, 5.0  # rough, in 1e12 Msun/h; and Mpc/h
 FITTED_CUBES = 8
-LINEAR_SCATTERS = (100, 150, 200, 250, 325)  # km/s, of a redshift about the linear flow
+LINEAR_SCATTERS = (50, 75, 100, 150, 200, 250)  # km/s, of a redshift about the linear flow
 
 
 def linear_posterior(
@@ -95,7 +95,7 @@ class _Cube:
         direction, redshift = self.galaxies.direction, self.galaxies.redshift
         self.nodes, self.shell = lines(direction, redshift), np.digitize(LIGHT * redshift, SHELLS[:-1])
         linear = partial(linear_posterior, self.found, lines, direction, redshift, self.nodes)
-        self.linear_terms = np.hstack([linear(scatter)[1] for scatter in LINEAR_SCATTERS[1::2]])
+        self.linear_terms = np.hstack([linear(scatter)[1] for scatter in LINEAR_SCATTERS[3::2]])
 
     def sums(self, trained: OuterModel, factors: np.ndarray) -> dict[str, np.ndarray]:
         """Return the sums in each of `ZONES`, and the means of `_coherent`."""
