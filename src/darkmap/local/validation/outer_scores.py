@@ -37,11 +37,12 @@ from darkmap.local.statistics.intervals import LEVELS
 from darkmap.progress import progress
 
 SHELLS = (2000, 4000, 6000, 8000, 10_000)  # km/s
-# Each is chosen by the data or the map. The first five leave out the nearest shell.
+# Each is chosen by the data or the map. The first six leave out the nearest shell.
 ZONES = (
     "all",
     "densest fifth",
     "near clusters",
+    "narrowest fifth",
     "in the survey",
     "not in the survey",
     f"below {SHELLS[0]:,} km/s",
@@ -112,14 +113,14 @@ class _Cube:
             lower, upper = bounds[f"lower_{level}"], bounds[f"upper_{level}"]
             values[f"velocities_{level}"] = np.abs(errors) < ndtri(0.5 + level / 200) * deviation
             values[f"distances_{level}"] = (galaxies.distance > lower) & (galaxies.distance < upper)
-        far, zones = np.flatnonzero(self.shell), self._zones(position)
+        far, zones = np.flatnonzero(self.shell), self._zones(position, deviation)
         sets = self.rng.choice(far, (SETS, min(SET_SIZE, len(far) // SETS)), replace=False)
         coherent = [_coherent(covariance, position[rows], variance[rows], errors[rows]) for rows in sets]
         return {name: zones @ column for name, column in values.items()} | {
             "coherent": np.mean(coherent, axis=0)
         }
 
-    def _zones(self, position: np.ndarray) -> np.ndarray:
+    def _zones(self, position: np.ndarray, deviation: np.ndarray) -> np.ndarray:
         far, listed, groups = self.shell > 0, np.isfinite(self.galaxies.k_mag), self.found.groups
         expected = gather(self.prediction.density[..., None], self.side, position)[:, 0]
         clusters = (groups.direction * self.found.distance[:, None])[groups.mass > CLUSTER_MASS]
@@ -127,7 +128,10 @@ class _Cube:
             expected > np.quantile(expected[far], 0.8),
             KDTree(clusters).query(position)[0] < CLUSTER_RADIUS,
         )
-        subsets = [far & rows for rows in (far, densest, near, listed, ~listed)]
+        subsets = [
+            far & rows
+            for rows in (far, densest, near, deviation < np.quantile(deviation[far], 0.2), listed, ~listed)
+        ]
         return np.array([*subsets, *(self.shell == index for index in range(len(SHELLS)))], float)
 
 
