@@ -56,6 +56,8 @@ def test_velocities_keep_the_users_columns_and_flag_what_the_map_does_not_reach(
         local.velocities(SKY, v_helio=Z * 299_792_458 * u.m / u.s)["v_pec"], table["v_pec"][:2], rtol=1e-3
     )
     assert local.velocities(SKY, z_cmb=0.5)["flag"].tolist() == ["beyond the map"] * 2
+    andromeda = SkyCoord(10.685, 41.269, unit="deg")
+    assert local.distances(andromeda, v_helio=-300)["flag"].item() == "too near for a redshift"
     with pytest.raises(InputError, match="one of v_helio"):
         local.velocities(SKY, z=Z)
     with pytest.raises(InputError, match="look like redshifts"):
@@ -93,7 +95,7 @@ def test_the_zero_point_of_the_moduli_moves_no_velocity_and_excluded_distances_a
     )
     sky, speeds = (
         SkyCoord(rng.uniform(0, 360, 200), rng.uniform(-90, 90, 200), unit="deg"),
-        np.geomspace(300, 9000, 200),
+        np.geomspace(800, 9000, 200),
     )
     before, after = (one.velocities(sky, v_cmb=speeds) for one in (local, Map(tmp_path / "map")))
     assert (abs(after["v_pec"] - before["v_pec"]) < 0.05 * before["v_pec_error"]).all()

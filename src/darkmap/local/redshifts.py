@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from darkmap.constants import LIGHT
 from darkmap.errors import InputError
-from darkmap.fields.frames import SUN_IN_CMB
+from darkmap.fields.frames import LOCAL_GROUP, SUN_IN_CMB
 from darkmap.fields.redshifts import unshifted
 from darkmap.io.store import read_arrays
 from darkmap.local.maps.folder import SIGHT_LINES, MapFolder
@@ -23,6 +24,7 @@ from darkmap.threads import each
 
 BLOCK = 512  # sight lines, whose nodes fit in a core's cache
 MOST_COVARIED = 20_000
+SLOWEST = 100.0  # km/s from the Local Group, whose members orbit it and are in no mock
 HUBBLE_RANGE = (40.0, 120.0)
 
 log = logging.getLogger(__name__)
@@ -104,8 +106,13 @@ class RedshiftModel:
         quiet: bool = False,
     ) -> pd.DataFrame:
         direction, redshift = target_redshifts(targets)
-        held = self.lines.holds(redshift)
-        flag = np.where(held, "", np.where(np.isnan(redshift), "no position or redshift", "beyond the map"))
+        faults = {
+            "no position or redshift": np.isnan(redshift),
+            "too near for a redshift": LIGHT * redshift - direction @ LOCAL_GROUP < SLOWEST,
+            "beyond the map": ~self.lines.holds(redshift),
+        }
+        flag = np.select(list(faults.values()), list(faults), "")
+        held = flag == ""
         if not held.all() and not quiet:
             log.warning(
                 "%d of %d rows are flagged. The map reaches %g Mpc/h.",

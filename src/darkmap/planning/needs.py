@@ -73,10 +73,6 @@ def _local(config: Config, gpus: int) -> Iterator[Need]:
     }
     if outer := config.outer:
         grids |= {(box, outer.side / outer.cells) for box in outer.boxes}
-        yield _need("train the outer level", costs.outer_training(outer, gpus, 0))
-        yield _need(
-            "score the outer level", costs.outer_scoring(outer, outer.validation_cubes + outer.test_cubes, 0)
-        )
     for name, box in config.simulations.items():
         size, voxels = _size(box), sorted(voxel for used, voxel in grids if used == name)
         if voxels and isinstance(box, BuiltInBox):
@@ -92,6 +88,11 @@ def _local(config: Config, gpus: int) -> Iterator[Need]:
     for name, method in trained.items():
         memory, minutes = costs.training(method, gpus, 0)
         yield _need(f"train {name}", (memory, minutes - START_MINUTES), 6 * costs.weights_mb(method))
+    if outer:
+        yield _need("train the outer level", costs.outer_training(outer, gpus, 0))
+        yield _need(
+            "score the outer level", costs.outer_scoring(outer, outer.validation_cubes + outer.test_cubes, 0)
+        )
     for name, test in plan.tests(local):
         yield _need(
             f"score {name} on {test}",

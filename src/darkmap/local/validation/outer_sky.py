@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import maximum_filter
 from scipy.optimize import minimize_scalar
+from scipy.special import ndtr
 
 from darkmap.constants import LIGHT
 from darkmap.fields.cubes import smooth, voxel_positions
@@ -22,10 +23,12 @@ from darkmap.local.outer.mocks import OUTLIER_FACTOR, OUTLIERS
 from darkmap.local.outer.motion import predicted_motion
 from darkmap.local.outer.posterior import posterior
 from darkmap.local.outer.sight_lines import SightLines
+from darkmap.local.statistics.intervals import LEVELS
 from darkmap.local.validation.outer_scores import LINEAR_SCATTERS, linear_posterior
 from darkmap.seeds import stream
 
 FOLDS, FASTEST = 5, 10_000  # km/s
+PRECISE = 1.5  # Mpc/h, the error of a distance
 PEAK_SMOOTHING, LEAST_PEAK = 2.0, 5.0  # Mpc/h, and over the cosmic mean
 
 
@@ -82,7 +85,20 @@ def withheld_distances(inference: OuterInference, rng: np.random.Generator) -> d
     )
     best = int(np.argmin(np.sum(others, axis=1)))
     gain = others[best] - own
+    # Only a precise distance tests the map's own error.
+    weight, precise = (
+        groups.weight[rows, None],
+        groups.by_redshift[rows] ** 2 < PRECISE**2 * groups.weight[rows],
+    )
+    below = np.sum(
+        chances[0] * ndtr(np.sqrt(weight) * (groups.log_measured[rows, None] - log_distance)), axis=1
+    )[precise]
     return {
+        "precise_groups": len(below),
+        **{
+            f"precise_{level}": 100 * np.sum(abs(below - 0.5) < level / 200) / max(len(below), 1)
+            for level in LEVELS
+        },
         "groups": len(rows),
         "gain": gain.sum(),
         "gain_error": gain.std() * np.sqrt(len(gain)),
