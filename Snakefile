@@ -50,6 +50,7 @@ if not SETTINGS.archived:
 
     if OUTER:
 
+        include: "rules/local/outer_common.smk"
         include: "rules/local/outer.smk"
 
 
