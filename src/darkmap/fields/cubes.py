@@ -201,6 +201,15 @@ def scatter(cube: np.ndarray, side: float, points: np.ndarray, weights: np.ndarr
                     cube[i, j, k] += weights[p] * share
 
 
+def assigned(
+    cells: int, side: float, points: np.ndarray, weights: np.ndarray, cic: bool = True
+) -> np.ndarray:
+    """Return a new cube of the weights that `scatter` adds."""
+    cube = np.zeros((cells,) * 3, np.float32)
+    scatter(cube, side, points, weights, cic)
+    return cube
+
+
 def convergence(components: Iterable[np.ndarray]) -> np.ndarray:
     """Return minus the divergence, per voxel, of the vector field with these three components."""
     return -np.sum([np.gradient(cube, axis=axis) for axis, cube in enumerate(components)], axis=0)

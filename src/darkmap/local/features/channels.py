@@ -13,7 +13,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from scipy.special import ndtri
 
-from darkmap.fields.cubes import convergence, gather, reflected, scatter, smooth, voxel_positions
+from darkmap.fields.cubes import assigned, convergence, gather, reflected, smooth, voxel_positions
 from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
 from darkmap.local.features.group_distances import DistanceEstimator, GroupedGalaxies
@@ -167,10 +167,9 @@ class Channels:
         return {f"flow_{name}": partial(np.divide, flow[..., axis], unit) for axis, name in enumerate("xyz")}
 
     def _summed(self, points: np.ndarray, weights: np.ndarray | float, shrink: int = 1) -> np.ndarray:
-        cube = np.zeros((self.method.cube.cells // shrink,) * 3, np.float32)
         weights = np.broadcast_to(weights, points.shape[:-1]).astype(float).ravel()
-        scatter(cube, self.side, points.reshape(-1, 3), weights, self.method.inputs.scheme == "cic")
-        return cube
+        cells, cic = self.method.cube.cells // shrink, self.method.inputs.scheme == "cic"
+        return assigned(cells, self.side, points.reshape(-1, 3), weights, cic)
 
     def _stellar_mass(self, seen: ObservedGalaxies) -> np.ndarray:
         return np.log10(

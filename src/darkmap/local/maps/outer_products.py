@@ -53,9 +53,8 @@ def write_outer_products(
         "DENSITY": Layer(density, "Expected density over the cosmic mean."),
         "LOG_DENSITY": Layer(log_density, "Expected log10 of the density over the cosmic mean."),
     } | cubes
-    means = {}
+    means, frames = {}, {"V_GAL": ("Galactic", observer), "V_LG": ("Local Group", LOCAL_GROUP)}
     for index, axis in enumerate("XYZ"):
-        frames = {"V_GAL": ("Galactic", observer), "V_LG": ("Local Group", LOCAL_GROUP)}
         cards = {
             card: (round(float(motion[index]), 1), f"subtract for the {name} frame")
             for card, (name, motion) in frames.items()

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from darkmap.fields.cubes import convergence, gather, scatter, smooth, voxel_positions
+from darkmap.fields.cubes import assigned, convergence, gather, smooth, voxel_positions
 from darkmap.fields.gravity import HUBBLE
 from darkmap.fields.redshifts import comoving_distance
 from darkmap.local.features.channels import Encoded, Makers
@@ -83,19 +83,16 @@ class OuterChannels:
         return OuterEncoded(arrays, None, found)
 
     def _summed(self, points: np.ndarray, weights: np.ndarray, shrink: int = 1) -> np.ndarray:
-        cube = np.zeros((self.cells // shrink,) * 3, np.float32)
-        scatter(cube, self.side, points, weights, True)
-        return cube
+        return assigned(self.cells // shrink, self.side, points, weights)
 
     def _full_resolution(self, found: Reconstruction) -> Makers:
         groups, selection, counted = found.groups, found.selection, found.light > 0
         position, members = groups.direction * found.distance[:, None], np.bincount(found.group, counted)
         # One galaxy stands for so many voxels at the mean density.
-        share = 1 / (selection.mean(found.distance) * (self.side / self.cells) ** 3)
+        usual = selection.mean(found.distance)
+        share = 1 / (usual * (self.side / self.cells) ** 3)
         light = (
-            np.bincount(found.group, found.light)
-            * selection.mean(found.distance)
-            / selection.mean(found.distance, selection.light)
+            np.bincount(found.group, found.light) * usual / selection.mean(found.distance, selection.light)
         )
         rich = np.maximum(members - 1, 0) / np.maximum(members, 1)
         observed = found.sample.direction * comoving_distance(found.sample.redshift).clip(0)[:, None]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft
 
-from darkmap.fields.cubes import scatter, voxel_positions
+from darkmap.fields.cubes import assigned, voxel_positions
 from darkmap.fields.gravity import HUBBLE
 from darkmap.fields.spectra import squared_wavenumbers, wavevectors
 from darkmap.local.outer.selection import REACH, unmasked
@@ -46,9 +46,7 @@ class GalaxyFilter:
         self.radius = np.linalg.norm(voxel_positions(tuning.cells, tuning.side), axis=-1).astype(np.float32)
 
     def _assigned(self, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        cube = np.zeros((self.tuning.cells,) * 3, np.float32)
-        scatter(cube, self.tuning.side, points, weights, True)
-        return cube
+        return assigned(self.tuning.cells, self.tuning.side, points, weights)
 
     def __call__(
         self, points: np.ndarray, volumes: np.ndarray, noise: np.ndarray, start: np.ndarray

@@ -39,10 +39,11 @@ def model_outer_survey(
     *, output: Path, variations: Variations, provenance: Provenance, catalog: Path | None = None
 ) -> None:
     """Write the survey model of a joined catalogue or, without one, that of Cosmicflows-3 with 2MRS."""
-    survey, name = OuterSurvey.like_2mrs(), "Cosmicflows-3 with 2MRS"
     if catalog:
         name = (table := read_k_survey(catalog)).meta["name"]
         survey = OuterSurvey.fitted(RedshiftSample.from_tables(table, table), name)
+    else:
+        survey, name = OuterSurvey.like_2mrs(), "Cosmicflows-3 with 2MRS"
     write_document(
         output,
         {"survey": survey.plain() | {"variations": variations.plain()}},

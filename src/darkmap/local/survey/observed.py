@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from darkmap.fields.frames import off_plane, to_supergalactic, unit_vectors
+from darkmap.fields.frames import off_plane
 from darkmap.fields.gravity import HUBBLE
 from darkmap.local.settings import Targets
+from darkmap.local.survey.matching import directions
 from darkmap.local.tuning import CatalogTuning
 
 SOLAR_B, SOLAR_K = 5.44, 3.27  # absolute magnitudes, Vega
@@ -70,9 +71,7 @@ class ObservedGalaxies:
     @classmethod
     def from_catalog(cls, catalog: Any, h: float, tuning: CatalogTuning = CatalogTuning()) -> Self:
         """Convert a table from `read_catalog`, whose Mpc times `h` are Mpc/h."""
-        glon, glat, dm, e_dm, v_gsr, b_mag = (
-            np.asarray(catalog[name]) for name in ("glon", "glat", "dm", "e_dm", "v_gsr", "b_mag")
-        )
+        dm, e_dm, v_gsr, b_mag = (np.asarray(catalog[name]) for name in ("dm", "e_dm", "v_gsr", "b_mag"))
         lacking = np.isnan(dm + e_dm)
         dm = np.where(lacking, modulus(np.maximum(v_gsr / HUBBLE, tuning.nearest), h), dm)
         e_dm = np.where(lacking, np.inf, credible_errors(e_dm, tuning.least_error))
@@ -81,7 +80,7 @@ class ObservedGalaxies:
         colour = credible_colours(
             b_mag, np.asarray(catalog["k_mag"]) if "k_mag" in catalog.colnames else np.nan * b_mag
         )
-        direction = to_supergalactic(unit_vectors(glon, glat))
+        direction = directions(catalog)
         return cls(
             direction, h * 10 ** (dm / 5 - 5), e_dm, v_gsr, magnitude, mass, colour, np.arange(len(dm))
         )
