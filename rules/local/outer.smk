@@ -55,7 +55,7 @@ rule outer_survey:
     conda:
         CONDA
     params:
-        variations=LOCAL.variations.plain(),
+        **LOCAL.plain("variations", "survey_range"),
         code=code("local/outer/survey"),
     script:
         "../../workflow/scripts/local/outer/survey.py"

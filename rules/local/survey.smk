@@ -14,8 +14,8 @@ rule survey:
     conda:
         CONDA
     params:
+        **LOCAL.plain("variations", "survey_range"),
         settings={"redshifts": "redshifts" in SETTINGS.tables} if MOCK else catalog_cuts(),
-        variations=LOCAL.variations.plain(),
         code=code("local/survey/survey_model"),
     script:
         "../../workflow/scripts/local/survey/survey_model.py"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, ValidationError, model_validator
 
 from darkmap.learn.settings import Checkpoint, Training
 from darkmap.local.recipes import MODELS, RECIPES
@@ -175,6 +175,19 @@ class Variations(Settings):
     """Of the satellites' speeds, as a share."""
 
 
+class SurveyRange(Settings):
+    """How far the catalogues of a training stray from the fitted one, so that the model serves others too."""
+
+    without_parent: float = Field(0.3, ge=0, lt=1)
+    """The share of mocks that lack the parent."""
+    depth: tuple[float, float] = (-0.4, 1.0)
+    """Added to the limiting magnitude of a catalogue that has no parent."""
+    distances: tuple[PositiveFloat, PositiveFloat] = (0.6, 2.5)
+    """The factor on the odds that a galaxy of a redshift survey has a distance."""
+    errors: tuple[PositiveFloat, PositiveFloat] = (0.75, 1.45)
+    """The factor on the errors of the moduli, which precise indicators and the others draw separately."""
+
+
 class Inputs(Settings):
     """The network's input channels."""
 
@@ -327,6 +340,8 @@ class Local(Settings):
     """Within the fiducial model's cube, from the largest. One that is no finer than the one before is dropped."""
     outer: Outer | None = Outer()
     variations: Variations = Variations()
+    survey_range: SurveyRange | None = None
+    """Null trains for the run's own catalogue alone."""
     sky: Sky = Sky()
     samples: int = Field(100, ge=FEWEST_SAMPLES, le=MOST_SAMPLES)
     """Posterior samples of the fiducial model's map."""

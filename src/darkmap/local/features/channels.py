@@ -131,7 +131,6 @@ class Channels:
         self.radius = radius = np.linalg.norm(self.centres, axis=-1)
         self.outward = (self.centres / radius[..., None]).astype(np.float32)
         self.visible = off_plane(self.outward, targets.latitude).astype(np.float32)
-        self.listed = self.visible * self.estimator.completeness(radius, self.outward).astype(np.float32)
 
     def __call__(self, observed: ObservedGalaxies) -> Encoded:
         """Apply the cuts, and fill the arrays."""
@@ -192,7 +191,7 @@ class Channels:
 
     def _full_resolution(self, grouped: GroupedGalaxies) -> Makers:
         tuning, seen, error = self.tuning.channels, grouped.galaxies, grouped.error[grouped.group]
-        position, weight = seen.position, self.estimator.completeness(seen.distance, seen.direction) ** -0.5
+        position, weight = seen.position, grouped.completeness(seen.distance, seen.direction) ** -0.5
 
         def compressed(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
             return np.log(1 + tuning.gain * self._summed(points, weights))
@@ -225,11 +224,12 @@ class Channels:
         unit = self.method.inputs.velocity_unit
         voxel = self.side / len(self.centres)
         flow = self._interpolated(grouped.flow, self.estimator.side)
+        listed = self.visible * grouped.completeness(self.radius, self.outward).astype(np.float32)
 
         @cache
         def found_and_expected(tracer: str) -> np.ndarray:
             weights, expected = {
-                "counts": (1 / tuning.galaxy_density, self.listed),
+                "counts": (1 / tuning.galaxy_density, listed),
                 "mass": (grouped.halo_mass / tuning.mass_density, self.visible),
             }[tracer]
             return np.stack([self._summed(grouped.galaxies.position, weights / voxel**3, 2), expected])
@@ -272,7 +272,7 @@ class Channels:
             "radial_flow": lambda: np.einsum("...i,...i", flow, self.outward) / unit,
             "convergence": lambda: convergence(np.moveaxis(flow, -1, 0)) / (voxel * HUBBLE / 3),
             "mask": lambda: 1 - self.visible,
-            "completeness": lambda: self.listed,
+            "completeness": lambda: listed,
             **{f"counts_{scale:g}": partial(overdensity, "counts", scale) for scale in tuning.count_scales},
             **{f"mass_{scale:g}": partial(overdensity, "mass", scale) for scale in tuning.mass_scales},
         }

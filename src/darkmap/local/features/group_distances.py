@@ -1,5 +1,6 @@
 """The most likely distances of galaxies, given their groups, their moduli, their redshifts and the fitted flow."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,10 +12,12 @@ from darkmap.local.features.flow_fit import fit_flow
 from darkmap.local.features.group_finder import find_groups, group_mass
 from darkmap.local.settings import Targets
 from darkmap.local.survey.observed import LOG_PER_MAGNITUDE, SOLAR_B, SOLAR_K, ObservedGalaxies
+from darkmap.local.survey.selection_fit import fit_depth
 from darkmap.local.survey.selection_function import Completeness, Survey
 from darkmap.local.tuning import Tuning
 
 NO_LIGHT = -8.0  # M_B of a galaxy without a magnitude, which no error of its distance brings into the counts
+ALONE = 0.25  # a catalogue with fewer bare redshifts than this for each distance has no parent
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,7 @@ class GroupedGalaxies:
     motions: Motions | None
     members: tuple[np.ndarray, np.ndarray]
     """The `row` and the group of every galaxy that was used, dwarfs included."""
+    completeness: Completeness
 
     @property
     def position(self) -> np.ndarray:
@@ -103,6 +107,26 @@ class DistanceEstimator:
         least = tuning.distances.least_completeness
         self.completeness = Completeness(survey, targets.magnitude, least=least)
         self.light_completeness = Completeness(survey, targets.magnitude, least=least, light=True)
+        self.survey, self._unfloored = survey, Completeness(survey, targets.magnitude)
+        alone = survey and survey.alone
+        self._alone = alone and DistanceEstimator(alone, targets, side, tuning, velocities=velocities)
+
+    def suited(self, observed: ObservedGalaxies) -> DistanceEstimator:
+        """Return the estimator for a catalogue within the survey's range, which may lack the parent or be deeper."""
+        if not self.survey or not self.survey.range:
+            return self
+        if self.parent:
+            measured = self.usable(observed).measured
+            return (
+                self._alone.suited(observed)
+                if self._alone and np.sum(~measured) < ALONE * measured.sum()
+                else self
+            )
+        depth = fit_depth(observed.selected(self.targets, self.side), self.survey, self._unfloored)
+        other = copy(self)
+        other.completeness = self.completeness.deepened(depth)
+        other.light_completeness = self.light_completeness.deepened(depth)
+        return other
 
     def usable(self, observed: ObservedGalaxies, *, dwarfs: bool = False) -> ObservedGalaxies:
         """Return the rows that may be in the cube or tell of its flow. `dwarfs` need no more than a distance."""
@@ -135,6 +159,9 @@ class DistanceEstimator:
 
     def __call__(self, observed: ObservedGalaxies) -> GroupedGalaxies:
         """Apply the cuts, find the groups, fit the flow, and estimate each group's distance."""
+        return self.suited(observed)._placed(observed)
+
+    def _placed(self, observed: ObservedGalaxies) -> GroupedGalaxies:
         tuning = self.tuning.distances
         seen = self.usable(observed, dwarfs=tuning.dwarfs and self.velocities)
         label, groups = self.group(seen)
@@ -149,7 +176,9 @@ class DistanceEstimator:
         mass += tuning.mass_per_satellite * satellites
         colour = np.where(np.isfinite(seen.colour) & self.k_light, seen.colour, tuning.usual_colour)
         light = self._light(seen) * 10 ** (0.4 * (colour + SOLAR_K - SOLAR_B))
-        return GroupedGalaxies(seen, mass, light, label, groups, distance, error, flow, motions, members)
+        return GroupedGalaxies(
+            seen, mass, light, label, groups, distance, error, flow, motions, members, self.completeness
+        )
 
     def _distances(self, groups: Groups) -> tuple[np.ndarray, np.ndarray, np.ndarray, Motions | None]:
         prior, tuning, nearest = self.tuning.flow, self.tuning.distances, self.tuning.catalog.nearest

@@ -1,6 +1,7 @@
 """The stage that fits a catalogue's selection function. A parent's fit needs the distances of its groups."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from darkmap.io.catalog import read_catalog
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import read_arrays, write_document
 from darkmap.local.features.group_distances import DistanceEstimator
-from darkmap.local.settings import Targets, Variations
+from darkmap.local.settings import SurveyRange, Targets, Variations
 from darkmap.local.survey.observed import LOG_PER_MAGNITUDE, ObservedGalaxies
 from darkmap.local.survey.selection_fit import (
     fit_ceiling,
@@ -60,11 +61,12 @@ def model_survey(
     targets: Targets | None = None,
     redshifts: bool = False,
     variations: Variations | None = None,
+    survey_range: SurveyRange | None = None,
 ) -> None:
     """Write the survey model of a catalogue or, without one, that of Cosmicflows-3, with `redshifts` if asked."""
     box = read_arrays(galaxies)
     luminosity = luminosity_function(box["magnitude"][box["genuine"]], box["box"] ** 3)
-    survey = Survey.like_cf3(luminosity, redshifts=redshifts)
+    survey, alone = (Survey.like_cf3(luminosity, redshifts=parent) for parent in (redshifts, False))
     name = "Cosmicflows-3" + " with redshifts" * redshifts
     if catalog:
         table, targets = read_catalog(catalog), targets or Targets()
@@ -72,13 +74,13 @@ def model_survey(
         observed = ObservedGalaxies.from_catalog(table, h)
         seen = observed.selected(targets, side)
         require_enough(seen, name)
-        survey = fit_selection(seen, luminosity, h=h, limit=targets.magnitude)
-        if table.meta["redshifts"]:
-            survey = with_parent(observed, survey, targets, side)
-        else:
-            survey = fit_ceiling(observed, survey, targets, side)
-        survey = fit_colours(seen, box["magnitude"], box["k_magnitude"], survey)
-    survey = survey.model_copy(update={"variations": variations})
+        fitted = fit_selection(seen, luminosity, h=h, limit=targets.magnitude)
+        coloured = partial(fit_colours, seen, box["magnitude"], box["k_magnitude"])
+        alone = coloured(fit_ceiling(observed, fitted, targets, side))
+        survey = coloured(with_parent(observed, fitted, targets, side)) if table.meta["redshifts"] else alone
+    varied = {"variations": variations, "range": survey_range}
+    without = {"alone": alone.model_copy(update=varied)} if survey_range and survey.parent else {}
+    survey = survey.model_copy(update=varied | without)
     log.info("%s: half complete at B = %.2f, over a width of %.2f mag", name, survey.midpoint, survey.width)
     log.info(
         "B is %+.2f mag from the simulation's scale, and %.0f%% have K",

@@ -72,12 +72,13 @@ class Inference:
             "trained_on": trained["catalog"],
         }
         self.provenance = provenance | labels | {"training": lineage(trained)}
-        found = statistics(self.observed, self.predictor.channels.estimator)
-        self.mismatches = mismatches(found, self.model.card.mock_ranges, self.side, str(model))
+        estimator = self.predictor.channels.estimator.suited(self.observed)
+        found = statistics(self.observed, estimator)
+        self.mismatches = mismatches(found, self.model.card.ranges_for(estimator), self.side, str(model))
         listed = "".join(f"\n  {fault}" for fault in self.mismatches)
         unlike = f"{table.meta['name']} is unlike the {trained['catalog']} that trained {model}:{listed}"
         if self.mismatches and self.model.survey:
-            parent = self.model.survey.parent and not table.meta["redshifts"]
+            parent = estimator.parent and not table.meta["redshifts"]
             remedy = "Give the parent catalogue as --redshifts" if parent else "Check the units and h"
             raise InputError(
                 f"{unlike}\n{remedy}, or retrain for it: darkmap run --config name=NAME catalog=FILE. "
@@ -101,6 +102,7 @@ class Inference:
         survey, tolerance = self.model.survey, self.model.card.tuning.catalog.zero_point_tolerance
         if not survey or tolerance is None or self.table.meta["mock"]:
             return observed
+        survey = survey if self.table.meta["redshifts"] else survey.alone or survey
         if abs(offset := magnitude_offset(observed, survey, self.targets, self.side)) <= tolerance:
             return observed
         log.warning(

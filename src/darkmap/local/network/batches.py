@@ -76,6 +76,7 @@ class Batches:
         lap, place = divmod(number, len(self.observers) * self.method.symmetries)
         observer, symmetry = divmod(self._order(lap)[place], self.method.symmetries)
         mocks, index = self.observers[observer]
+        mocks = mocks.following(mocks.survey and mocks.survey.drawn(stream(self.seed, "survey", number)))
         return self._mock(mocks, index, SYMMETRIES[symmetry], stream(self.seed, "mock", number))
 
     def _mock(

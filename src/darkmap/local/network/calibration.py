@@ -81,13 +81,18 @@ def calibrate_model(
             name: headline_coverage(one.results(), f"{cubes} validation cubes")
             for name, one in scores.scores.items()
         }
+    estimator, alone = (
+        Channels(outer.encoding, learned.side).estimator,
+        learned.survey and learned.survey.alone,
+    )
     card = Card(
         **dict(outer.described(coverage.get(OUTER))),
         levels={name: level.described(coverage[name]) for name, level in inner.items()},
         h=h,
         omega_m=learned.grid["omega_m"],
         simulation_h=learned.galaxies["h"],
-        mock_ranges=mock_ranges(learned, Channels(outer.encoding, learned.side).estimator),
+        mock_ranges=mock_ranges(learned, estimator),
+        ranges_alone=mock_ranges(learned.following(alone), estimator) if alone else {},
         checkpoint=outer.chosen,
         validation_ks=outer.ks,
         parameters=predictor.network.count_params(),

@@ -12,6 +12,7 @@ from darkmap.io.provenance import Provenance
 from darkmap.io.store import read_document, write_document
 from darkmap.learn.model_files import CARD, whole_model
 from darkmap.local.features.channels import Encoding
+from darkmap.local.features.group_distances import DistanceEstimator
 from darkmap.local.network.format_1.card import Lognormal, migrated
 
 CARD_FORMAT = 2
@@ -41,11 +42,17 @@ class Card(Trained):
     """With `omega_m`, the cosmology of the training box."""
     mock_ranges: dict[str, list[float]]
     """Of the guard's statistics."""
+    ranges_alone: dict[str, list[float]] = Field({})
+    """The same for catalogues without a parent, if the model was trained both with and without."""
     checkpoint: str
     validation_ks: dict[str, float | None]
     parameters: int
     layers: list[dict[str, Any]]
     observers: dict[str, int]
+
+    def ranges_for(self, estimator: DistanceEstimator) -> dict[str, list[float]]:
+        """Return the guard's ranges for a catalogue to which this estimator is `suited`."""
+        return self.ranges_alone if self.ranges_alone and not estimator.parent else self.mock_ranges
 
 
 def write_card(folder: Path, card: Card, provenance: Provenance) -> None:

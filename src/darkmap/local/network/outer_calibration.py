@@ -94,7 +94,8 @@ def calibrate_outer(
     )
     examples, covered, misses = [], [], []
     for index in progress(range(len(mocks)), "validation cubes", len(mocks)):
-        sample, rng = mocks.fixed(index), mocks.rng(index, "galaxies")
+        varied = mocks.following(mocks.survey.drawn(mocks.rng(index, "survey")))
+        sample, rng = varied.fixed(index), mocks.rng(index, "galaxies")
         prediction, _, fields = next(mapped(predictor, [sample]))
         lines = SightLines(fields, encoding.tuning.sight)
         galaxies = chosen_galaxies(sample, lines, GALAXIES, rng)

@@ -12,8 +12,9 @@ from darkmap.fields.frames import to_galactic
 from darkmap.fields.redshifts import comoving_distance, cosmological_redshift
 from darkmap.io.store import read_document
 from darkmap.local.outer.sample import RedshiftSample
-from darkmap.local.settings import Variations
+from darkmap.local.settings import SurveyRange, Variations
 from darkmap.local.survey import footprint
+from darkmap.seeds import log_uniform
 from darkmap.settings import Settings
 
 REACH = 160.0  # Mpc/h, of the galaxies that are used
@@ -48,6 +49,7 @@ USUAL_DISTANCES = [
 ]
 USUAL_LIMIT, USUAL_ERRORS = 11.75, [0.177, 0.294, 0.403, 0.503]
 FEWEST_GALAXIES, FEWEST_DISTANCES = 5000, 200
+PATCHINESS = 0.4  # of ln(the number of distances), between twelfths of the sky
 MOST_EMPTY = 0.02  # of the sky
 MOST_RATIO = {"galaxies": 1.5, "distances": 3.0}  # between a catalogue's counts and its model's
 
@@ -104,6 +106,7 @@ class OuterSurvey(Settings):
     errors: list[float]
     """Of the moduli of each kind."""
     variations: Variations = Variations()
+    range: SurveyRange | None = None
 
     @classmethod
     def fitted(cls, sample: RedshiftSample, name: str) -> Self:
@@ -144,6 +147,21 @@ class OuterSurvey(Settings):
             distances=distances.tolist(),
             errors=USUAL_ERRORS,
         )
+
+    def changed(self, distances: np.ndarray | float = 1, errors: np.ndarray | float = 1) -> Self:
+        """Return a survey whose `distances` and `errors` are multiplied by these."""
+        factors = {"distances": distances, "errors": errors}
+        return self.model_copy(
+            update={key: np.multiply(getattr(self, key), by).tolist() for key, by in factors.items()}
+        )
+
+    def drawn(self, rng: np.random.Generator) -> Self:
+        """Return a random survey within the range. New distances come kind by kind, and in patches of the sky."""
+        if not self.range:
+            return self
+        patches = np.tile(np.repeat(rng.lognormal(0, PATCHINESS, 12), NSIDE**2), len(SHELLS) - 1)
+        factors = log_uniform(self.range.distances, rng, KINDS)[:, None] * patches
+        return self.changed(factors, log_uniform(self.range.errors, rng, KINDS))
 
     def require_like(self, sample: RedshiftSample, name: str, model: str) -> None:
         """Refuse a sample whose numbers are unlike those of the mocks."""

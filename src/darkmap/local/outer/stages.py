@@ -11,7 +11,7 @@ from darkmap.io.store import write_document
 from darkmap.local.outer.mocks import OuterMocks
 from darkmap.local.outer.sample import RedshiftSample
 from darkmap.local.outer.selection import OuterSurvey, read_outer_survey
-from darkmap.local.settings import Variations
+from darkmap.local.settings import SurveyRange, Variations
 from darkmap.local.survey.matching import observer_of
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,12 @@ def join_survey(*, catalog: Path, source: Path, label: str, output: Path, proven
 
 
 def model_outer_survey(
-    *, output: Path, variations: Variations, provenance: Provenance, catalog: Path | None = None
+    *,
+    output: Path,
+    variations: Variations,
+    provenance: Provenance,
+    catalog: Path | None = None,
+    survey_range: SurveyRange | None = None,
 ) -> None:
     """Write the survey model of a joined catalogue or, without one, that of Cosmicflows-3 with 2MRS."""
     if catalog:
@@ -46,7 +51,7 @@ def model_outer_survey(
         survey, name = OuterSurvey.like_2mrs(), "Cosmicflows-3 with 2MRS"
     write_document(
         output,
-        {"survey": survey.plain() | {"variations": variations.plain()}},
+        {"survey": survey.model_copy(update={"variations": variations, "range": survey_range}).plain()},
         provenance | {"catalog": name},
     )
 

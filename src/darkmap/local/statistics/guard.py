@@ -43,7 +43,7 @@ CHECKS = {
 
 def statistics(observed: ObservedGalaxies, estimator: DistanceEstimator) -> dict[str, float]:
     """Return what a network would notice of a catalogue's selection, errors and velocities. NaN is undefined."""
-    seen, edges, found = estimator.usable(observed), _edges(estimator.side), dict[str, Any]()
+    seen, edges, found = estimator.suited(observed).usable(observed), _edges(estimator.side), dict[str, Any]()
     for kind, rows in {"distances": seen.measured, "redshifts": ~seen.measured}.items():
         counts = np.histogram(seen.distance[rows], edges)[0]
         found |= {f"{kind}_{zone}": count for zone, count in zip(ZONES, (counts.sum(), *counts))}
@@ -61,10 +61,11 @@ def statistics(observed: ObservedGalaxies, estimator: DistanceEstimator) -> dict
 
 
 def mock_ranges(mocks: Mocks, estimator: DistanceEstimator) -> dict[str, list[float]]:
-    """Return the least and the greatest of each statistic over the first `MOCKS` observers."""
+    """Return the least and the greatest of each statistic over the first `MOCKS` observers, within their range."""
     values: dict[str, list[float]] = {}
     for index in range(min(len(mocks), MOCKS)):
-        for name, value in statistics(mocks.fixed(index), estimator).items():
+        survey = mocks.survey and mocks.survey.drawn(mocks.rng(index, "survey"), keep_parent=True)
+        for name, value in statistics(mocks.following(survey).fixed(index), estimator).items():
             if np.isfinite(value):
                 values.setdefault(name, []).append(value)
     return {name: [min(column), max(column)] for name, column in values.items()}

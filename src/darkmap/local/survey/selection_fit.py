@@ -5,7 +5,7 @@
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from darkmap.errors import InputError
 from darkmap.local.settings import Targets
@@ -34,6 +34,7 @@ ZERO_POINT_PRIOR = 0.3  # mag
 LUMINOUS, SURELY_IN_2MASS = -19.0, 13.5  # M_B and B
 DEPTHS = np.arange(-4, 4.01, 0.1)  # mag, that a direction may add to the midpoint
 DEPTH_SMOOTHING, DEPTH_PRIOR = 8.0, 1.0  # degrees and mag, as standard deviations
+STRAYS = 1e-4  # the chance that a galaxy is listed although it is far too faint
 
 
 def luminosity_function(magnitudes: np.ndarray, volume: float) -> list[float]:
@@ -76,6 +77,16 @@ def fit_ceiling(observed: ObservedGalaxies, survey: Survey, targets: Targets, si
     return survey.model_copy(
         update={"ceiling": round(float(np.clip(found / expected, LOWEST_CEILING, 1)), 2)}
     )
+
+
+def fit_depth(seen: ObservedGalaxies, survey: Survey, completeness: Completeness) -> float:
+    """Return how much deeper than a survey without a parent these galaxies go. The density cancels here too."""
+    depths = DEPTHS[np.abs(DEPTHS) <= 2, None]
+    moduli = modulus(seen.distance, survey.h) - depths
+    listed = selection_function(seen.magnitude + moduli, survey.midpoint, survey.width)
+    shares = np.interp(moduli, completeness.moduli, completeness.shares)
+    log_chance = np.log((listed + STRAYS) / (shares / survey.ceiling + STRAYS)).sum(axis=1)
+    return float(softmax(log_chance - (depths[:, 0] / DEPTH_PRIOR) ** 2 / 2) @ depths[:, 0])
 
 
 def shifted(luminosity: list[float], magnitudes: float) -> list[float]:

@@ -3,6 +3,9 @@
 `selection_fit` fits it to a catalogue.
 """
 
+import math
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -13,8 +16,9 @@ from scipy.special import expit
 
 from darkmap.fields.frames import angles, to_galactic
 from darkmap.io.store import read_document
-from darkmap.local.settings import Variations
+from darkmap.local.settings import SurveyRange, Variations
 from darkmap.local.survey.observed import ObservedGalaxies, modulus
+from darkmap.seeds import log_uniform
 from darkmap.settings import Settings
 
 MAGNITUDE_STEP = 0.05
@@ -81,6 +85,9 @@ class Survey(Settings):
     colour_offset: float = 0.0
     """What the catalogue's B - K has over the simulation's."""
     variations: Variations | None = None
+    range: SurveyRange | None = None
+    alone: Survey | None = None
+    """With a range and a parent, the model of the same catalogue without that parent."""
 
     @classmethod
     def like_cf3(cls, luminosity_function: list[float], *, redshifts: bool = False) -> Self:
@@ -103,6 +110,23 @@ class Survey(Settings):
         )
         parent = Parent(deeper=deeper.tolist(), measured=[-1.169, -1.097, -0.785, 3.694, 0.288], fastest=3479)
         return alone.model_copy(update={"midpoint": 16.15, "width": 0.686, "parent": parent})
+
+    def changed(self, depth: float = 0, distances: float = 1, errors: Sequence[float] = (1, 1)) -> Self:
+        """Return a survey with these values of `SurveyRange`."""
+        scaled = np.array(self.errors) * np.where(np.less(self.errors, INDICATOR_EDGES[0]), *errors)
+        if not self.parent:
+            return self.model_copy(update={"errors": scaled.tolist(), "midpoint": self.midpoint + depth})
+        constant, *slopes = self.parent.measured
+        parent = self.parent.model_copy(update={"measured": [constant + math.log(distances), *slopes]})
+        return self.model_copy(update={"errors": scaled.tolist(), "parent": parent})
+
+    def drawn(self, rng: np.random.Generator, *, keep_parent: bool = False) -> Survey:
+        """Return a random survey within the range."""
+        if not (limits := self.range):
+            return self
+        alone = None if keep_parent or rng.random() > limits.without_parent else self.alone
+        distances, errors = log_uniform(limits.distances, rng)[0], log_uniform(limits.errors, rng, 2)
+        return (alone or self).changed(rng.uniform(*limits.depth), distances, errors.tolist())
 
     def deeper(self, direction: np.ndarray) -> np.ndarray | float:
         """Return how many magnitudes deeper than `midpoint` the list is in these directions."""
@@ -154,6 +178,12 @@ class Completeness:
             return np.ones_like(distance)
         effective = modulus(distance, self.survey.h) - self.survey.deeper(direction)
         return np.interp(effective, self.moduli, self.shares)
+
+    def deepened(self, depth: float) -> Completeness:
+        """Return that of a survey that goes deeper by so many magnitudes."""
+        other = copy(self)
+        other.moduli = self.moduli + depth
+        return other
 
 
 def share_brighter(limit: float) -> np.ndarray:

@@ -1,7 +1,9 @@
 """The dark matter and the flow around the observers of one split."""
 
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from darkmap.seeds import stream
 
 class Truth:
     """Periodic views of one box. Each kind of mock adds what its observers measure."""
+
+    survey: Any
 
     def __init__(self, files: Sequence[Path]) -> None:
         """`files` are the box's galaxies, its grid and the split's subcubes."""
@@ -25,6 +29,12 @@ class Truth:
         self.cells, self.side = cells, float(cells * self.grid["voxel"])
         self._corners = np.rint(self._origins / self.grid["voxel"]).astype(int)
         self._flow_voxels = voxel_positions(cells // 2, self.side).reshape(-1, 3)
+
+    def following(self, survey: Any) -> Self:
+        """Return the same observers with another survey, such as one that theirs has `drawn`."""
+        other = copy(self)
+        other.survey = survey
+        return other
 
     def __len__(self) -> int:
         return len(self.subcubes["corner"])
