@@ -14,11 +14,13 @@ from darkmap.cli.options import (
     MAP_FOLDER,
     NEW_FILE,
     REDSHIFTS,
+    files_of_map,
     protect,
+    tables_of,
     write_csv,
 )
 from darkmap.errors import InputError
-from darkmap.io.layouts import output_files, table_files
+from darkmap.io.layouts import output_files
 
 
 @click.command()
@@ -40,7 +42,7 @@ def catalog(
     from darkmap.local.survey.real_sky import require_real_sky
 
     sources = [path for path in (file, join, redshifts) if path]
-    protect(_tables(*sources), output)
+    protect(tables_of(*sources), output)
     model = Model()
     table = read_catalog(file, join=join, redshifts=redshifts, mapped=columns, named=True, h=model.h)
     if offset := round(require_real_sky(table), 1):
@@ -124,8 +126,8 @@ def predict(
 
     if samples and not FEWEST_SAMPLES <= samples <= MOST_SAMPLES:
         raise click.BadParameter(f"give {FEWEST_SAMPLES} to {MOST_SAMPLES}, or 0", param_hint="--samples")
-    tables = _tables(catalog, *surveys, exclude)
-    protect(tables, *_map_files(output))
+    tables = tables_of(catalog, *surveys, exclude)
+    protect(tables, *files_of_map(output))
     from darkmap.io.atomic import atomic_files
     from darkmap.io.provenance import record
     from darkmap.io.surveys import surveys_by_role
@@ -219,7 +221,7 @@ def query(
     from darkmap.local import places
     from darkmap.local.query import Map
 
-    protect([*_map_files(maps), *_tables(asked["table"])], output)
+    protect([*files_of_map(maps), *tables_of(asked["table"])], output)
     found = Map(maps)
     scale = found.h if distance_unit == "Mpc" else 1
     before = [
@@ -241,25 +243,3 @@ def query(
             answer.loc[row] = found.group_mass(name, radius).iloc[0]
     write_csv(answer, output)
     click.echo(found.remarks(masses=radius is not None), err=True)
-
-
-@click.command()
-@click.argument("maps", type=MAP_FOLDER)
-@click.option("--catalog", type=EXISTING, help="Galaxies to show.")
-@click.option("-o", "--output", type=NEW_FILE, required=True, help="The HTML file to write.")
-def view(maps: Path, catalog: Path | None, output: Path) -> None:
-    """Write a page that shows the map in the folder MAPS, and needs no network."""
-    from darkmap.local.results.viewer import write_viewer
-
-    protect([*_map_files(maps), *_tables(catalog)], output)
-    write_viewer(density=maps / "density.fits", catalog=catalog, output=output)
-
-
-def _tables(*paths: Path | None) -> list[Path]:
-    return [file for path in paths if path for file in table_files(path)]
-
-
-def _map_files(folder: Path) -> list[Path]:
-    from darkmap.local.maps.folder import map_files
-
-    return [folder / name for name in map_files(folder)]

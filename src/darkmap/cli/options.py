@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from darkmap.errors import InputError
+from darkmap.io.layouts import table_files
 
 DIGITS = "%.5g"
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -61,3 +62,15 @@ def protect(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
     for path in inputs:
         if path and path.exists() and (same := next(filter(path.samefile, present), None)):
             raise InputError(f"{same} is also an input, and would be overwritten. Choose another output.")
+
+
+def tables_of(*paths: Path | None) -> list[Path]:
+    """Return the files that reading these tables would open."""
+    return [file for path in paths if path for file in table_files(path)]
+
+
+def files_of_map(folder: Path) -> list[Path]:
+    """Return the files that a map in this folder has, or would have."""
+    from darkmap.local.maps.folder import map_files
+
+    return [folder / name for name in map_files(folder)]
