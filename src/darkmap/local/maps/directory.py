@@ -22,6 +22,13 @@ MESSIER = {
     86: 4406, 87: 4486, 88: 4501, 89: 4552, 90: 4569, 91: 4548, 94: 4736, 95: 3351, 96: 3368, 98: 4192,
     99: 4254, 100: 4321, 101: 5457, 102: 5866, 104: 4594, 105: 3379, 106: 4258, 108: 3556, 109: 3992, 110: 205,
 }  # fmt: skip
+POPULAR = {
+    "Andromeda": "NGC224", "Triangulum": "NGC598", "Centaurus A": "NGC5128", "Fornax A": "NGC1316",
+    "Virgo A": "NGC4486", "Sombrero": "NGC4594", "Whirlpool": "NGC5194", "Pinwheel": "NGC5457",
+    "Southern Pinwheel": "NGC5236", "Silver Coin": "NGC253", "Cigar": "NGC3034", "Bode's Galaxy": "NGC3031",
+    "Sunflower": "NGC5055", "Black Eye": "NGC4826", "Antennae": "NGC4038", "Barnard's Galaxy": "NGC6822",
+}  # fmt: skip
+_POPULAR = {name.lower().replace(" ", "").removesuffix("galaxy"): ngc.lower() for name, ngc in POPULAR.items()}
 
 
 def directory(
@@ -49,8 +56,8 @@ def directory(
 
 def find_group(name: str, listed: Mapping[str, np.ndarray], h: float) -> tuple[np.ndarray, float]:
     """Return the position and the error of a named group, or of the group of any galaxy in a map's `directory`."""
-    key, known = _plain(name), {_plain(title): title for title in GROUPS}
-    names = [_plain(entry.decode()) for entry in listed.get("name", ())]
+    key, known = plain_name(name), {plain_name(title): title for title in GROUPS}
+    names = [plain_name(entry.decode()) for entry in listed.get("name", ())]
     number = BRIGHTEST[known[key]] if key in known else int(key[3:]) if re.fullmatch(r"pgc\d+", key) else -1
     rows = np.flatnonzero(np.asarray(listed.get("pgc", ())) == number).tolist()
     rows = rows or [row for row, entry in enumerate(names) if key and entry == key]
@@ -60,7 +67,7 @@ def find_group(name: str, listed: Mapping[str, np.ndarray], h: float) -> tuple[n
         )
     if rows and np.isfinite(position := listed["group_position"][rows[0]]).all():
         return position, float(listed["group_error"][rows[0]])
-    published = {_plain(title): place for title, place in (group_positions(h) | cluster_positions(h)).items()}
+    published = {plain_name(title): place for title, place in (group_positions(h) | cluster_positions(h)).items()}
     if (position := published.get("perseus" if key == "perseus-pisces" else key)) is not None:
         return position, PUBLISHED_ERROR * float(np.linalg.norm(position))
     if rows:
@@ -74,8 +81,9 @@ def find_group(name: str, listed: Mapping[str, np.ndarray], h: float) -> tuple[n
     )
 
 
-def _plain(name: str) -> str:
-    """Letter case, spaces and leading zeros do not count, and Messier's numbers become NGC's."""
+def plain_name(name: str) -> str:
+    """Letter case, spaces and leading zeros do not count, and Messier's numbers and popular names become NGC's."""
     name = re.sub(r"(?<!\d)0+(?=\d)", "", re.sub(r"[\s_]", "", name.lower()))
+    name = _POPULAR.get(name.removesuffix("galaxy"), name)
     messier = re.fullmatch(r"m(?:essier)?(\d+)", name)
     return f"ngc{MESSIER[int(messier[1])]}" if messier and int(messier[1]) in MESSIER else name
