@@ -29,6 +29,7 @@ def pytest_collection_modifyitems(items):
             "test_smoke.py",
             "test_slurm.py",
             "test_manual.py",
+            "test_report.py",
             "test_safeguards.py",
             "test_outer.py",
         )
