@@ -19,10 +19,12 @@ ARCHIVED = MODELS if LOCAL.archived_networks is None else LOCAL.archived_network
 
 
 rule archive:
-    """Pack the models and the figures' data, without snapshots or grids."""
+    """Pack the models, the map and the figures' data, without snapshots or grids."""
     input:
         data=[
             map_of("fiducial", "density.fits"),
+            *(map_of("fiducial", name) for name in ("summary.json", "flow.fits", "prediction.h5")),
+            *[map_of("fiducial", "samples.h5")] * POSTERIOR,
             *LEVEL_MAPS,
             *[SIGHT_LINES] * bool(OUTER),
             *(path for rule in RESULT_RULES for path in rule.input),
@@ -37,6 +39,7 @@ rule archive:
         CONDA
     params:
         config=SETTINGS.plain(),
+        citation=str(ROOT / "CITATION.cff"),
         code=code("archive"),
     script:
         "../workflow/scripts/archive.py"

@@ -129,9 +129,7 @@ use rule products as fiducial_products with:
         prediction=map_of("fiducial", "prediction.h5"),
         realizations=expand(REALIZATIONS, job=range(LOCAL.realization_jobs)),
         samples=SAMPLES if POSTERIOR else [],
-        scores=SAME_CUBES["fiducial"] if POSTERIOR else [],
         sight_lines=SIGHT_LINES,
-        outer_scores=OUTER_SCORES[0] if OUTER else [],
     output:
         **{key: map_of("fiducial", name) for key, name in (PRODUCTS | INTEGRALS).items()},
         levels=LEVEL_MAPS,

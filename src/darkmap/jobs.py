@@ -4,6 +4,7 @@ import inspect
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,24 @@ from darkmap.errors import InputError
 from darkmap.io.provenance import record
 from darkmap.memory import require_memory
 from darkmap.runs import locks
+from darkmap.runs.terminal import BRIEF
+
+PROGRESS_INTERVAL = 120.0  # seconds
 
 log = logging.getLogger("darkmap")
+
+
+class _Seldom(logging.Filter):
+    """Passes warnings and errors, and now and then the progress of a long job."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.last = time.monotonic()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if due := record.name == "darkmap.progress" and time.monotonic() - self.last > PROGRESS_INTERVAL:
+            self.last = time.monotonic()
+        return due or record.levelno >= logging.WARNING
 
 
 def run_job(stage: Callable[..., None], job: Any) -> None:
@@ -30,6 +47,8 @@ def run_job(stage: Callable[..., None], job: Any) -> None:
     terminal, file = logging.StreamHandler(), logging.FileHandler(job.log[0], "w", "utf-8")
     terminal.setFormatter(logging.Formatter(f"[{' '.join([job.rule, *job.wildcards])}] %(message)s"))
     file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    if os.environ.get(BRIEF):
+        terminal.addFilter(_Seldom())
     log.handlers, log.propagate = [terminal, file], False
     log.setLevel(logging.INFO)
 

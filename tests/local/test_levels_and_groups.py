@@ -15,9 +15,10 @@ from darkmap.fields.cubes import scatter, voxel_positions
 from darkmap.io.catalog import read_catalog
 from darkmap.io.store import write_arrays, write_rows
 from darkmap.local.features.group_distances import DistanceEstimator
-from darkmap.local.maps.directory import directory, find_group
+from darkmap.local.maps.directory import find_group
 from darkmap.local.maps.folder import MAP_FILES
 from darkmap.local.maps.landmarks import group_positions
+from darkmap.local.maps.listing import directory
 from darkmap.local.maps.products import write_products
 from darkmap.local.query import Map
 from darkmap.local.settings import Sky, Targets

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from darkmap import __version__
-from darkmap.cli import lensing, local, multifield, redshifts, view, workflow
+from darkmap.cli import lensing, local, multifield, predict, query, redshifts, view, workflow
 from darkmap.errors import InputError
 from darkmap.runs.caches import redirect_caches
 
@@ -29,7 +29,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for module in (workflow, local, redshifts, view, multifield, lensing):
+for module in (workflow, local, predict, query, redshifts, view, multifield, lensing):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from darkmap.cli.options import CSV_FILE, EXISTING, NEW_FILE, protect, write_csv
+from darkmap.cli.answers import write_csv
+from darkmap.cli.options import CSV_FILE, EXISTING, NEW_FILE, protect
 
 
 @click.command()
@@ -13,7 +14,10 @@ from darkmap.cli.options import CSV_FILE, EXISTING, NEW_FILE, protect, write_csv
 @click.option("--mask", type=EXISTING, help="An image that is 0 where pixels are to be left out.")
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The npy file to write.")
 def starlet(map_file: Path, scales: int, mask: Path | None, output: Path) -> None:
-    """Write the starlet transform of MAP, a FITS, npy or npz image. The coarse plane is last."""
+    """Write the starlet transform of an image.
+
+    MAP is a FITS, npy or npz file. The coarse plane is last.
+    """
     if output.suffix.lower() != ".npy":
         raise click.BadParameter("the name must end in .npy", param_hint="--output")
     from darkmap.fields.starlet import starlet_planes
@@ -51,8 +55,9 @@ def classify(
     seed: int,
     output: Path | None,
 ) -> None:
-    """Give the probability of each model of gravity for convergence MAPS.
+    """Tell models of gravity apart in lensing maps.
 
+    Each model gets a probability for the convergence MAPS.
     A line of sight has one map for each of the model's source redshifts. Give one line after another.
     """
     from darkmap.lensing.classification import TrainedClassifier

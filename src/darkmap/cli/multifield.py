@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from darkmap.cli.options import CSV_FILE, EXISTING, FOLDER, LENGTH_UNIT, protect, write_csv
+from darkmap.cli.answers import write_csv
+from darkmap.cli.options import CSV_FILE, EXISTING, FOLDER, LENGTH_UNIT, protect
 
 
 @click.command()
@@ -14,7 +15,10 @@ from darkmap.cli.options import CSV_FILE, EXISTING, FOLDER, LENGTH_UNIT, protect
 @LENGTH_UNIT
 @FOLDER
 def maps(snapshot: Path, pixels: int, length_unit: Any, output: Path) -> None:
-    """Make fifteen maps of each CAMELS field that SNAPSHOT supports, as FIELD.npy."""
+    """Make the CAMELS maps of a snapshot.
+
+    Each field that SNAPSHOT supports gets fifteen maps, in FIELD.npy.
+    """
     from darkmap.io.provenance import record
     from darkmap.io.snapshot import open_snapshot
     from darkmap.multifield.mapping import map_snapshot
@@ -36,8 +40,9 @@ def maps(snapshot: Path, pixels: int, length_unit: Any, output: Path) -> None:
 )
 @CSV_FILE
 def infer(maps: tuple[str, ...], model: Path, box: float | None, output: Path | None) -> None:
-    """Give parameters, their errors and a flag of distrust for each of MAPS.
+    """Infer cosmological parameters from maps.
 
+    Each of MAPS gets parameters, their errors and a flag of distrust.
     MAPS is a folder of FIELD.npy, files whose names tell their fields, or FIELD=FILE for each field.
     """
     from darkmap.io.layouts import DESCRIPTION

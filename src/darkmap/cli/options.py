@@ -1,17 +1,13 @@
-"""Options and outputs that several commands share."""
+"""Options that several commands share."""
 
-import sys
 from collections.abc import Iterable
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
 import click
 
 from darkmap.errors import InputError
 from darkmap.io.layouts import table_files
 
-DIGITS = "%.5g"
 EXISTING = click.Path(exists=True, path_type=Path)
 MAP_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -37,23 +33,6 @@ FOLDER = click.option(
 CSV_FILE = click.option(
     "-o", "--output", type=NEW_FILE, help="A CSV file to write.  [default: standard output]"
 )
-
-
-def write_csv(table: Any, output: Path | None) -> None:
-    """Write a table to a file, or else to standard output."""
-    from darkmap.io.atomic import atomic
-
-    with atomic(output) if output else nullcontext(sys.stdout) as target:
-        if any(kind.kind != "f" for kind in table.dtypes) or (output and output.suffix != ".csv"):
-            table.to_csv(target, index=False, float_format=DIGITS)  # which compresses by the suffix
-            return
-        # One format for many rows is five times faster than pandas, which formats each number by itself.
-        with target.open("w", encoding="utf-8") if isinstance(target, Path) else nullcontext(target) as file:
-            table[:0].to_csv(file, index=False)
-            line = ",".join([DIGITS] * table.shape[1]) + "\n"
-            for first in range(0, len(table), 4096):
-                rows = table[first : first + 4096].to_numpy(float)
-                file.write((line * len(rows) % tuple(rows.ravel().tolist())).replace("nan", ""))
 
 
 def protect(inputs: Iterable[Path | None], *outputs: Path | None) -> None:

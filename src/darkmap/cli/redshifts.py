@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from darkmap.cli.options import COLUMNS, CSV_FILE, EXISTING, MAP_FOLDER, NEW_FILE, protect, write_csv
+from darkmap.cli.answers import with_own_columns, write_csv
+from darkmap.cli.options import COLUMNS, CSV_FILE, EXISTING, MAP_FOLDER, NEW_FILE, protect
 from darkmap.io.layouts import table_files
 
 MAPS = click.argument("maps", type=MAP_FOLDER)
@@ -14,9 +15,6 @@ TABLE = click.option(
     type=EXISTING,
     required=True,
     help="Objects: ra dec, or glon glat, and one of v_helio, v_cmb, v_gsr, z_helio and z_cmb.",
-)
-FORMULA = (
-    r"[=@\t\r]|[-+][^\d.]"  # the start of text that a spreadsheet would run; a signed number is left alone
 )
 
 
@@ -79,22 +77,6 @@ def _opened(maps: Path, table: Path, columns: dict[str, str], *outputs: Path | N
 
 
 def _write(answer: Any, table: Path, columns: dict[str, str], output: Path | None) -> None:
-    """Put the user's columns first. One that has the name of an answer gets the suffix _input."""
-    import pandas as pd
-
-    from darkmap.io.targets import read_own_columns
-
-    def inert(text: Any) -> Any:
-        return text.where(~text.str.match(FORMULA), "'" + text)
-
-    own = read_own_columns(table, columns).reset_index(drop=True).apply(inert)
-    titles = [str(title).strip() for title in inert(own.columns)]
-    for title in set(titles) & set(answer):
-        renamed = f"{title}_input"
-        while renamed in titles:
-            renamed += "_input"
-        titles = [renamed if one == title else one for one in titles]
-    own.columns = titles
     if "z_cosmological" in answer:  # five digits would round it by 0.3 km/s
         answer["z_cosmological"] = answer["z_cosmological"].map("{:.8f}".format, na_action="ignore")
-    write_csv(pd.concat([own, answer], axis=1), output)
+    write_csv(with_own_columns(answer, table, columns), output)

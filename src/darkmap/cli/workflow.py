@@ -12,6 +12,7 @@ import click
 
 from darkmap.cli.options import EXISTING, NEW_FILE
 from darkmap.errors import InputError
+from darkmap.runs.terminal import BRIEF
 
 PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parents[1]
@@ -19,12 +20,43 @@ ANALYSES = ("local", "multifield", "lensing")
 DATA_SETS = {path.stem.replace("config", "quickstart"): path for path in sorted(ROOT.glob("config/*.yaml"))}
 
 
-@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
-@click.argument("args", nargs=-1, type=click.UNPROCESSED)
+@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False, options_metavar="")
+@click.argument("args", nargs=-1, type=click.UNPROCESSED, metavar="[TARGET]... [OPTIONS]")
 def run(args: tuple[str, ...]) -> None:
-    """Run the workflow in the current folder. ARGS go to Snakemake."""
+    """Simulate, train, map and validate.
+
+    The workflow runs in the current folder, and writes to results/NAME. A second call makes only what has changed. To
+    map the sky with no training, use darkmap predict.
+
+    \b
+    Targets:
+      local                the dark matter around the Milky Way (the default)
+      viewer               only its map and viewer
+      figure1 to figure9   one figure of Hong et al. (2021)
+      table1 to table3     one table
+      archive              what a referee needs
+      multifield           cosmological parameters from maps of many fields
+      lensing              models of gravity from convergence maps
+      FILE                 any file under results/
+
+    \b
+    Options:
+      --configfile FILE    a run's settings, as darkmap init writes them
+      --config KEY=VALUE   changes, as in name=cf3 catalog=cf3. Give it last
+      --dry-run            list the jobs, and run none
+      --cores N            the default is all
+      --profile slurm      send the jobs to a cluster
+      --report FILE.html   gather a finished run's figures and tables
+      --full-output        show all that Snakemake and the jobs print
+      --snakemake-help     list Snakemake's other options, which all work here
+    """
+    if {"-h", "--help"} & set(args):
+        click.echo(click.get_current_context().get_help())
+        return
     parser = argparse.ArgumentParser("darkmap run", add_help=False, allow_abbrev=False)
     parser.add_argument("--profile", action="append")
+    parser.add_argument("--full-output", action="store_true")
+    parser.add_argument("--snakemake-help", action="store_true")
     known, others = parser.parse_known_args(args)
     profiles = [
         name for name in known.profile or [os.environ.get("SNAKEMAKE_PROFILE")] if name and name != "none"
@@ -33,6 +65,9 @@ def run(args: tuple[str, ...]) -> None:
     # A profile or an executor brings its own limit; the login node's cores must not cap a cluster's jobs.
     if not profiles and not any(re.match(r"--(executor|cores|jobs)|-[a-z]*[ecj]", arg) for arg in others):
         options.append("--cores=all")
+    options += ["--help"] * known.snakemake_help
+    if not known.full_output and not {"--verbose", "--printshellcmds", "-p"} & set(others):
+        os.environ[BRIEF] = "1"
     os.execv(
         sys.executable,
         [sys.executable, "-m", "snakemake", *options, f"--snakefile={ROOT / 'Snakefile'}", *others],
@@ -50,7 +85,10 @@ def _profile(name: str) -> str:
 @click.argument("data_set", type=click.Choice(list(DATA_SETS), case_sensitive=False), default="catalog")
 @click.option("-o", "--output", type=NEW_FILE, default="darkmap.yaml", show_default=True)
 def init(data_set: str, output: Path) -> None:
-    """Write a commented config to edit. The default is for a galaxy catalogue of your own."""
+    """Write a commented config to edit.
+
+    The default is for a galaxy catalogue of your own.
+    """
     from darkmap.io.atomic import atomic
     from darkmap.runs.stated import read_settings
 
@@ -74,8 +112,9 @@ def init(data_set: str, output: Path) -> None:
 def check(
     words: tuple[str, ...], configfile: Path | None, changes: tuple[str, ...], profile: str | None
 ) -> None:
-    """Test the settings, files, disk and GPU for a run in the current folder, and say what it will cost.
+    """Test a run before it starts, and give its cost.
 
+    This tests the settings, files, disk and GPU for a run in the current folder.
     TARGET is local, multifield or lensing. By default it is the first that the config mentions.
     """
     if not set(targets := [word for word in words if "=" not in word]) <= set(ANALYSES) or targets[1:]:

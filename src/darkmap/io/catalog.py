@@ -102,6 +102,12 @@ def read_catalog(
     return table
 
 
+def columns_of(path: Path, mapped: Mapping[str, str]) -> dict[str, str]:
+    """Return those of the `mapped` columns that a table has."""
+    sheet = Sheet(path, known_names(mapped))
+    return {quantity: title for quantity, title in mapped.items() if plain_name(title) in sheet}
+
+
 def read_k_survey(path: Path) -> Table:
     """Read a redshift survey that was selected in K, such as 2MRS."""
     return read_catalog(

@@ -80,22 +80,29 @@ def read_quantities(sheet: Sheet, mapped: Mapping[str, str], h: float, *, distan
     return columns
 
 
-def read_directions(sheet: Sheet, mapped: Mapping[str, str]) -> pd.DataFrame:
+def read_directions(sheet: Sheet, mapped: Mapping[str, str], *, velocities: bool = True) -> pd.DataFrame:
     """Return the Galactic positions and the velocities alone, of objects that may be listed more than once."""
     found, given = _find(sheet, mapped)
-    used = {*VELOCITIES, *(name for pair in POSITIONS for name in pair)}
+    used = {*(VELOCITIES if velocities else ()), *(name for pair in POSITIONS for name in pair)}
     return _read(
         sheet, {key: name for key, name in _choose(sheet, found, given, False).items() if key in used}, 1
     )
 
 
+def find_columns(sheet: Sheet, mapped: Mapping[str, str]) -> dict[str, str]:
+    """Return the column of each quantity that a table has."""
+    return _find(sheet, mapped)[0]
+
+
 def read_speeds(sheet: Sheet, velocity: str, column: str) -> pd.Series:
     """Return one of `VELOCITIES` from a column, whose title may state its unit."""
-    return _values(sheet, velocity, _find(sheet, {velocity: column})[1][velocity], 1)
+    return read_values(sheet, velocity, _find(sheet, {velocity: column})[1][velocity], 1)
 
 
 def _read(sheet: Sheet, chosen: Mapping[str, str], h: float) -> pd.DataFrame:
-    columns = pd.DataFrame({quantity: _values(sheet, quantity, name, h) for quantity, name in chosen.items()})
+    columns = pd.DataFrame(
+        {quantity: read_values(sheet, quantity, name, h) for quantity, name in chosen.items()}
+    )
     columns = columns.reindex(sheet.cells.index)
     if "dist" in columns:
         columns["dm"] = 5 * np.log10(columns.pop("dist")) + 25
@@ -118,7 +125,8 @@ def _equatorial(equinox: str) -> FK4 | FK5 | str:
     return "icrs" if equinox == "J2000" else (FK4 if equinox[0] == "B" else FK5)(equinox=equinox)
 
 
-def _values(sheet: Sheet, quantity: str, name: str, h: float) -> pd.Series:
+def read_values(sheet: Sheet, quantity: str, name: str, h: float) -> pd.Series:
+    """Return one column in its quantity's standard unit, checked."""
     if quantity == "name":
         return sheet.text(name)
     if quantity in ("pgc", "group"):

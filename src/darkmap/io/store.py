@@ -31,6 +31,22 @@ class Stored:
         return self.values[name]
 
 
+@dataclass(frozen=True)
+class OnDisk:
+    """An array of which only the part that is asked for is read. A memory map would keep all that it has touched."""
+
+    path: Path
+    name: str
+    shape: tuple[int, ...]
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, part: Any) -> np.ndarray:
+        with open_hdf5(self.path) as file:
+            return np.asarray(file[self.name][part])
+
+
 @contextmanager
 def open_hdf5(path: Path) -> Iterator[h5py.File]:
     """Open an HDF5 file for reading, and name it in any failure."""
@@ -126,14 +142,16 @@ def _created(path: Path, provenance: Provenance, version: int = FIRST_FORMAT) ->
         yield file
 
 
-def read_arrays(path: Path) -> Stored:
+def read_arrays(path: Path, *, on_disk: bool = False) -> Stored:
     """Read what `write_arrays` or `write_rows` wrote."""
     with open_hdf5(path) as file:
         values = dict(file.attrs)
         require_known_format(path, version := int(values.pop("format_version")))
         for name, dataset in file.items():
             offset = dataset.id.get_offset()
-            if dataset.nbytes > MAPPED_BYTES and offset is not None:
+            if on_disk:
+                values[name] = OnDisk(path, name, dataset.shape)
+            elif dataset.nbytes > MAPPED_BYTES and offset is not None:
                 values[name] = np.asarray(np.memmap(path, dataset.dtype, "r", offset, dataset.shape))
             else:
                 require_memory(

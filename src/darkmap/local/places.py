@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import astropy.units as u
 import numpy as np
 import pandas as pd
-from astropy.coordinates import SkyCoord
 from numpy.typing import ArrayLike
 
 from darkmap.constants import LIGHT
 from darkmap.errors import InputError
 from darkmap.fields.frames import to_supergalactic, unit_vectors
-from darkmap.io.catalog_columns import BLANKS, SLOWEST
-from darkmap.io.sheet import Sheet
 from darkmap.local.maps.directory import find_group
 
-DISTANCE_COLUMNS = {"distance_mpch": "mpc/h", "distance_mpc": "mpc", "distance": None}  # with their units
+# A query of one position should not wait for astropy's frames and tables, so functions import those themselves.
+if TYPE_CHECKING:
+    from astropy.coordinates import SkyCoord
 
 
 def galactic_positions(
@@ -31,6 +31,8 @@ def equatorial_positions(
     ra: ArrayLike, dec: ArrayLike, distance: ArrayLike, h: float | None = None
 ) -> np.ndarray:
     """Return `galactic_positions` for ICRS coordinates."""
+    from astropy.coordinates import SkyCoord
+
     ra, dec, distance = _checked(ra, dec, distance, h)
     sky = SkyCoord(ra, dec, unit="deg").galactic
     return galactic_positions(sky.l.deg, sky.b.deg, distance)
@@ -43,6 +45,10 @@ def group_position(name: str, h: float) -> np.ndarray:
 
 def targets_at(coordinates: SkyCoord, redshift: Mapping[str, ArrayLike]) -> pd.DataFrame:
     """Return a table like that of `read_targets`. `redshift` has one entry, whose name gives its frame."""
+    from astropy.coordinates import SkyCoord
+
+    from darkmap.io.catalog_columns import BLANKS, SLOWEST
+
     kinds = ("v_helio", "v_cmb", "v_gsr", "z_helio", "z_cmb")
     if not isinstance(coordinates, SkyCoord) or len(redshift) != 1 or not set(redshift) <= set(kinds):
         raise InputError(
@@ -85,38 +91,26 @@ def in_mpch(lengths: ArrayLike, h: float | None) -> np.ndarray:
     return _converted(quantity, u.Mpc, "length") * h
 
 
-def read_positions(path: Path, h: float, unit: str | None = None) -> np.ndarray:
-    """Read a table of positions, in any format that a catalogue may have. `unit` is that of lengths that state none."""
-    skies = {("glon", "glat"): galactic_positions, ("ra", "dec"): equatorial_positions}
-    axes = ("sgx", "sgy", "sgz")
-    sheet = Sheet(path, {*axes, *DISTANCE_COLUMNS, *(name for pair in skies for name in pair)})
-    factors = {"mpc/h": 1, "mpc": h, "kpc": h / 1e3, "pc": h / 1e6}
+def read_objects(
+    path: Path, mapped: Mapping[str, str], h: float, unit: str | None = None
+) -> tuple[np.ndarray, pd.DataFrame | None]:
+    """Return the position of each row of a table and, if some lack a distance, any redshifts as `read_targets` does."""
+    from darkmap.io.targets import NoRedshiftError, open_objects, places_in, targets_in
 
-    def length(name: str, usual: str | None) -> np.ndarray:
-        if not (usual := sheet.units.get(name) or usual):
-            raise InputError(
-                f"{path} does not say whether {sheet.titles[name]} is in Mpc or in Mpc/h. Give --distance-unit Mpc "
-                "or --distance-unit Mpc/h, or name the column distance_mpc or distance_mpch."
-            )
-        # The first unit is that of a column that states none.
-        allowed = [implied] if (implied := DISTANCE_COLUMNS.get(name)) else [usual.lower(), *factors]
-        return sheet.numbers(name, {key: factors[key] for key in allowed if key in factors}).to_numpy()
-
-    if all(name in sheet for name in axes):
-        return np.stack([length(name, unit or "mpc/h") for name in axes], axis=1)
-    for pair, convert in skies.items():
-        for name, implied in DISTANCE_COLUMNS.items():
-            if all(column in sheet for column in (*pair, name)):
-                longitude, latitude = (sheet.angle(angle, hours=angle == "ra").to_numpy() for angle in pair)
-                distance = length(name, implied or unit)
-                try:
-                    return convert(longitude, latitude, distance)
-                except InputError as error:
-                    raise InputError(f"{path}: {error}") from None
-    raise InputError(
-        f"{path} needs the columns sgx, sgy and sgz; or glon and glat, or ra and dec, with distance_mpc or "
-        "distance_mpch. Rename its own."
-    )
+    sheet = open_objects(path, mapped)
+    positions = np.full((len(sheet.cells), 3), np.nan)
+    if (found := places_in(sheet, mapped, h, unit)) is not None:
+        if "distance" not in found:
+            return found.to_numpy(), None
+        positions = galactic_positions(*found.to_numpy().T)
+    try:
+        return positions, targets_in(sheet, mapped) if np.isnan(positions).any() else None
+    except NoRedshiftError as error:
+        if found is not None:
+            return positions, None
+        raise InputError(
+            f"{error} Or give it a distance: distance_mpc, distance_mpch, Dist or DM; or sgx, sgy and sgz."
+        ) from None
 
 
 def _quantity(values: ArrayLike) -> u.Quantity:

@@ -1,20 +1,21 @@
 """Questions to a finished map. Positions are SGX, SGY and SGZ in Mpc/h."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal
 
 import astropy.units as u
 import numpy as np
 import pandas as pd
-from astropy.coordinates import SkyCoord
 from numpy.typing import ArrayLike
 
 from darkmap.constants import CRITICAL_DENSITY
 from darkmap.errors import InputError
-from darkmap.fields.cubes import gather, inward_weight, sphere_weights
+from darkmap.fields.cubes import sphere_weights
 from darkmap.fields.frames import LOCAL_GROUP, angles, to_galactic
+from darkmap.fields.nested import Cubes, blended
+from darkmap.local.environment import WEB_TYPES, Environment
 from darkmap.local.maps.directory import find_group
 from darkmap.local.maps.folder import MapFolder, MapLevel
 from darkmap.local.places import galactic_positions, in_mpch, targets_at
@@ -28,12 +29,15 @@ from darkmap.local.statistics.intervals import (
 from darkmap.threads import each
 
 if TYPE_CHECKING:
+    from astropy.coordinates import SkyCoord
+
     from darkmap.local.redshifts import RedshiftModel
 
 Frame = Literal["galactic", "local_group", "cmb"]
-Cubes = Sequence[tuple[float, np.ndarray | None]]  # the side and the values of each level, from the largest
 Ask = Callable[[np.ndarray], dict[str, ArrayLike]]
 
+VELOCITIES = ("v_radial", "v_sgx", "v_sgy", "v_sgz")
+MANY_OBJECTS = 2**22  # times samples, for which each sample's cubes are gone through once
 MANY_POSITIONS = 2**14
 BLOCK_VALUES = 2**20  # of samples, that are held at once
 MOST_POSITIONS = 10**7
@@ -50,34 +54,118 @@ class Map(MapFolder):
     Plain numbers are in Mpc/h and degrees, and astropy quantities are converted at the map's h.
     """
 
-    def at(self, positions: ArrayLike, frame: Frame = "galactic") -> pd.DataFrame:
-        """Return the density over the cosmic mean, and the velocity in km/s, by default relative to the Milky Way."""
-        positions, motions = (
-            self._points(positions),
-            {"galactic": self.observer, "local_group": LOCAL_GROUP, "cmb": 0},
-        )
-        if frame not in motions:
-            raise InputError(f"There is no frame {frame}. Give one of {', '.join(motions)}.")
-        levels, reach = self._nested(), np.abs(positions).max(axis=1)
+    def at(
+        self,
+        positions: ArrayLike,
+        frame: Frame = "galactic",
+        environment: Environment = Environment(),
+        *,
+        samples: bool = False,
+    ) -> pd.DataFrame:
+        """Return the density over the cosmic mean, and the velocity in km/s, by default relative to the Milky Way.
+
+        With `samples`, each cell of NAME_samples is an array of all samples' values.
+        """
+        positions, motion, levels = self._points(positions), self._motion(frame), self.nested
+        environment.require_possible(self)
+        reach = np.abs(positions).max(axis=1)
         inside = np.flatnonzero(reach <= levels[0].side / 2)
         self._require_inside(len(inside), len(positions), "position", levels[0])
 
-        def laid_out(cube: np.ndarray | None, level: MapLevel) -> np.ndarray | None:
+        def laid_out(cube: np.ndarray, level: MapLevel) -> np.ndarray:
             """With many positions, a voxel's samples are read together."""
-            if cube is None:
-                return None
             moved = np.moveaxis(cube, 0, -1).reshape(*cube.shape[1:4], -1)
             return np.ascontiguousarray(moved) if np.sum(reach <= level.side / 2) > MANY_POSITIONS else moved
 
         moving = [level for level in levels if level.flow is not None]
         fields = (
             [(level.side, level.density[..., None]) for level in levels],
-            [(level.side, laid_out(level.samples, level)) for level in levels],
-            [(level.side, level.flow) for level in moving],
-            [(level.side, laid_out(level.flows, level)) for level in moving],
+            [(level.side, laid_out(level.samples, level)) for level in levels if level.samples is not None],
+            [(level.side, level.flow) for level in moving if level.flow is not None],
+            [(level.side, laid_out(level.flows, level)) for level in moving if level.flows is not None],
         )
-        ask = partial(_fields, fields, np.asarray(self.observer - motions[frame], np.float32))
-        return _where(positions).join(pd.concat(self._in_blocks(ask, positions, inside, 1)))
+        table = _where(positions).join(
+            pd.concat(self._in_blocks(partial(_fields, fields, motion, samples), positions, inside, 1))
+        )
+        if not environment:
+            return table
+        blocks = _blocks(inside, MANY_OBJECTS // max(self.sample_count, 1))
+        parts = (
+            self._surroundings(positions[None, rows], environment, samples).set_axis(rows) for rows in blocks
+        )
+        return table.join(pd.concat(parts))
+
+    def at_redshifts(
+        self,
+        targets: pd.DataFrame,
+        frame: Frame = "galactic",
+        environment: Environment = Environment(),
+        *,
+        samples: bool = False,
+    ) -> pd.DataFrame:
+        """Return `at` for galaxies with a direction and a redshift, whose distance differs from sample to sample.
+
+        The table is as `read_targets` gives it. The answer has the distance's intervals too, and a `flag`.
+        """
+        from darkmap.local.surroundings import hosting_places  # which other queries need not wait for
+
+        environment.require_possible(self)
+        parts, moving = [], [level for level in self.nested if level.flow is not None]
+        for rows in _blocks(np.arange(len(targets)), MANY_OBJECTS // max(self.sample_count, 40)):
+            direction, distances, flag = self.redshift_model.likely_distances(targets.iloc[rows])
+            parts.append(part := pd.DataFrame({"flag": flag}, rows))
+            if not (held := flag == "").any():
+                continue
+            places = hosting_places(self, direction[held], distances[held])
+            found = _where(direction[held] * np.median(distances[held], axis=1)[:, None])
+            values = {"distance": np.linalg.norm(places, axis=-1)} | self._moving(
+                moving, places, self._motion(frame)
+            )
+            found = found.assign(**_summaries(values, bool(self.samples), samples))
+            found["distance"] = np.median(distances[held], axis=1)
+            if environment:
+                found = found.join(self._surroundings(places, environment, samples))
+            parts[-1] = found.set_axis(rows[held]).reindex(rows).join(part)
+        table = pd.concat(parts)
+        return table[[*table.columns.drop("flag"), "flag"]]
+
+    def _moving(
+        self, moving: Sequence[MapLevel], places: np.ndarray, motion: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """Return the density and the velocities at each sample's own places."""
+
+        def cube(expected: np.ndarray | None, drawn: np.ndarray | None, index: int) -> np.ndarray:
+            chosen = expected if drawn is None else drawn[index]
+            assert chosen is not None
+            return chosen.reshape(*chosen.shape[:3], -1)
+
+        density, flow = (
+            np.stack([blended(cubes(index), points) for index, points in enumerate(places)])
+            for cubes in (
+                lambda index: [(one.side, cube(one.density, one.samples, index)) for one in self.nested],
+                lambda index: [(one.side, cube(one.flow, one.flows, index)) for one in moving],
+            )
+        )
+        flow += motion
+        radial = np.sum(flow * places, axis=-1) / np.maximum(np.linalg.norm(places, axis=-1), 1e-30)
+        return {"density": density[..., 0], **dict(zip(VELOCITIES, (radial, *np.moveaxis(flow, -1, 0))))}
+
+    def _surroundings(self, places: np.ndarray, environment: Environment, samples: bool) -> pd.DataFrame:
+        from darkmap.local.surroundings import in_samples
+
+        drawn = in_samples(environment, self, places)
+        kinds, chances = drawn.pop("web", None), dict[str, ArrayLike]()
+        if kinds is not None:
+            chances = {f"p_{name}": np.mean(kinds == axes, axis=0) for axes, name in enumerate(WEB_TYPES)}
+            chances |= {"web_samples": list(kinds.T)} if samples else {}
+        return pd.DataFrame(_summaries(drawn, bool(self.samples), samples) | chances)
+
+    def _motion(self, frame: Frame) -> np.ndarray:
+        """Return what is added to a velocity relative to the Milky Way."""
+        motions = {"galactic": self.observer, "local_group": LOCAL_GROUP, "cmb": 0}
+        if frame not in motions:
+            raise InputError(f"There is no frame {frame}. Give one of {', '.join(motions)}.")
+        return np.asarray(self.observer - motions[frame], np.float32)
 
     def distances(
         self, coordinates: SkyCoord, *, h0: float | None = None, **redshift: ArrayLike
@@ -115,9 +203,9 @@ class Map(MapFolder):
             raise InputError(
                 f"The step must be between {self.side / MOST_POSITIONS:g} and {self.side / 2:g} Mpc/h."
             )
-        return galactic_positions(glon, glat, np.arange(step / 2, self._nested()[0].side / 2, step))
+        return galactic_positions(glon, glat, np.arange(step / 2, self.nested[0].side / 2, step))
 
-    def mass(self, centres: ArrayLike, radius: float) -> pd.DataFrame:
+    def mass(self, centres: ArrayLike, radius: float, *, samples: bool = False) -> pd.DataFrame:
         """Return the mass of all matter, in Msun/h, in spheres of a radius in Mpc/h."""
         radius = self._resolved(radius)
 
@@ -128,7 +216,7 @@ class Map(MapFolder):
                 if level.samples is None
                 else np.array([spheres @ cube.ravel() for cube in level.samples])
             )
-            return self._masses(radius, spheres @ level.density.ravel(), drawn)
+            return self._masses(radius, spheres @ level.density.ravel(), drawn, samples)
 
         points, levels, parts = self._points(centres), self._nested(radius), list[pd.DataFrame]()
         holding = np.sum([np.abs(points).max(axis=1) + radius <= level.side / 2 for level in levels], axis=0)
@@ -143,14 +231,14 @@ class Map(MapFolder):
         """Return where the map has a named group, or the group of any galaxy of its catalogue."""
         return find_group(name, self.directory, self.h)[0]
 
-    def group_mass(self, names: str | Sequence[str], radius: float) -> pd.DataFrame:
+    def group_mass(self, names: str | Sequence[str], radius: float, *, samples: bool = False) -> pd.DataFrame:
         """Return `mass` around each group's own place in each sample. The position given is the median place.
 
         A map of format 1 does not know its groups' errors, so its spheres stay at the published positions.
         """
         names = [names] if isinstance(names, str) else names
         if "group_error" not in self.directory:
-            return self.mass(list(map(self.group, names)), radius)
+            return self.mass(list(map(self.group, names)), radius, samples=samples)
         radius, rows = self._resolved(radius), []
         levels = self._nested(radius)
         for name in names:
@@ -164,7 +252,9 @@ class Map(MapFolder):
                 self._resolved(radius, level)
                 cubes = [level.density] if level.samples is None else level.samples
                 means, places = around_groups(cubes, level.side, position, error, radius)
-                found = self._masses(radius, means.mean(axis=0), None if level.samples is None else means)
+                found = self._masses(
+                    radius, means.mean(axis=0), None if level.samples is None else means, samples
+                )
                 position = np.median(places, axis=0)
             rows.append(_where(position).assign(**found))
         table = pd.concat(rows, ignore_index=True)
@@ -178,7 +268,7 @@ class Map(MapFolder):
     def remarks(self, *, masses: bool) -> str:
         """Return what a reader of the answers must know of their intervals."""
         if self.samples_left_out:
-            return "This folder lacks its samples.h5, as an archive does. For intervals, run darkmap predict."
+            return "This folder lacks its samples.h5. For intervals, run darkmap predict."
         if not self.samples:
             return "This map has no samples, so no intervals."
         kinds = ("spheres", "dense_spheres", "groups") if masses else ("voxels", "radial_velocities")
@@ -197,14 +287,16 @@ class Map(MapFolder):
             raise InputError(f"A radius of {radius:g} Mpc/h is not resolved. Give {least:g} or more.")
         return radius
 
-    def _masses(self, radius: float, expected: np.ndarray, drawn: np.ndarray | None) -> dict[str, ArrayLike]:
+    def _masses(
+        self, radius: float, expected: np.ndarray, drawn: np.ndarray | None, keep: bool
+    ) -> dict[str, ArrayLike]:
         unit = self.mean_mass(radius)
         return {
             "radius": np.full(len(expected), radius),
-            **_described("mass", unit * expected, None if drawn is None else unit * drawn),
+            **_described("mass", unit * expected, None if drawn is None else unit * drawn, keep),
         }
 
-    def _nested(self, radius: float = np.inf) -> list[MapLevel]:
+    def _nested(self, radius: float) -> list[MapLevel]:
         """Return the levels from the largest. The outer one is left out for spheres that it does not resolve."""
         outer = self.outer
         return (
@@ -220,8 +312,8 @@ class Map(MapFolder):
         return points
 
     def _in_blocks(self, ask: Ask, points: np.ndarray, rows: np.ndarray, voxels: int) -> list[pd.DataFrame]:
-        size = max(BLOCK_VALUES // max(1 + (len(self.samples["density"]) if self.samples else 0), voxels), 1)
-        blocks = [rows[first : first + size] for first in range(0, len(rows), size)]
+        size = max(BLOCK_VALUES // max(1 + self.sample_count, voxels), 1)
+        blocks = _blocks(rows, size)
         return list(map(pd.DataFrame, each(ask, (points[block] for block in blocks)), blocks))
 
     def _require_inside(self, inside: int, asked: int, what: str, largest: MapLevel) -> None:
@@ -237,29 +329,17 @@ class Map(MapFolder):
             log.warning("%d of %d %ss are blank or not within the cube", asked - inside, asked, what)
 
 
-def _blended(cubes: Cubes, points: np.ndarray) -> np.ndarray | None:
-    """Interpolate the finest cube that holds each point. Towards its faces it gives way to the one around it."""
-    if cubes[0][1] is None:
-        return None
-    values = np.zeros((len(points), cubes[0][1].shape[-1]), np.float32)
-    left, reach = np.ones(len(points), np.float32), np.abs(points).max(axis=1)
-    for depth, (side, cube) in reversed(list(enumerate(cubes))):
-        around_side, around = cubes[depth - 1]
-        assert cube is not None and around is not None
-        weight = (
-            left * inward_weight(reach, side, around_side / len(around)).astype(np.float32) if depth else left
-        )
-        rows = np.flatnonzero(weight)
-        values[rows] += weight[rows, None] * gather(cube, side, points[rows])
-        left = left - weight
-    return values
+def _blocks(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    return [rows[first : first + size] for first in range(0, len(rows), size)]
 
 
-def _fields(fields: Sequence[Cubes], motion: np.ndarray, points: np.ndarray) -> dict[str, ArrayLike]:
-    """`fields` are the density and the flow, each followed by its samples. `motion` is added to the flow."""
-    density, densities, flow, flows = (_blended(cubes, points) for cubes in fields)
+def _fields(
+    fields: Sequence[Cubes], motion: np.ndarray, keep: bool, points: np.ndarray
+) -> dict[str, ArrayLike]:
+    """`fields` are the density and the flow, each followed by any samples. `motion` is added to the flow."""
+    density, densities, flow, flows = (blended(cubes, points) if cubes else None for cubes in fields)
     assert density is not None and flow is not None
-    found = _described("density", density[:, 0], None if densities is None else densities.T)
+    found = _described("density", density[:, 0], None if densities is None else densities.T, keep)
     outward = (points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-30)).astype(np.float32)
 
     def components(values: np.ndarray) -> list[np.ndarray]:
@@ -268,8 +348,8 @@ def _fields(fields: Sequence[Cubes], motion: np.ndarray, points: np.ndarray) -> 
         return [np.einsum("pis,pi->sp", vectors, outward), *vectors.transpose(1, 2, 0)]
 
     samples = [None] * 4 if flows is None else components(flows)
-    for name, (mean,), values in zip(("v_radial", "v_sgx", "v_sgy", "v_sgz"), components(flow), samples):
-        found |= _described(name, mean, values)
+    for name, (mean,), values in zip(VELOCITIES, components(flow), samples):
+        found |= _described(name, mean, values, keep)
     return found
 
 
@@ -278,6 +358,18 @@ def _where(points: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(("sgx", "sgy", "sgz", "glon", "glat", "distance"), columns)))
 
 
-def _described(name: str, expected: np.ndarray, samples: np.ndarray | None) -> dict[str, ArrayLike]:
-    bounds = {} if samples is None else intervals(samples)
+def _described(
+    name: str, expected: np.ndarray, samples: np.ndarray | None, keep: bool
+) -> dict[str, ArrayLike]:
+    bounds: dict[str, ArrayLike] = {}
+    if samples is not None:
+        bounds |= intervals(samples) | ({"samples": list(samples.T)} if keep else {})
     return {name: expected, **{f"{name}_{key}": values for key, values in bounds.items()}}
+
+
+def _summaries(drawn: Mapping[str, np.ndarray], sampled: bool, keep: bool) -> dict[str, ArrayLike]:
+    """Describe values that are indexed [sample, object]. A map that is not `sampled` has one row of them."""
+    described = (
+        _described(name, one.mean(axis=0), one if sampled else None, keep) for name, one in drawn.items()
+    )
+    return {name: column for columns in described for name, column in columns.items()}

@@ -15,7 +15,7 @@ from darkmap.fields.redshifts import unshifted
 from darkmap.io.store import read_arrays
 from darkmap.local.maps.folder import SIGHT_LINES, MapFolder
 from darkmap.local.outer.covariance import Covariance
-from darkmap.local.outer.posterior import SOLUTIONS, posterior, quantiles, solutions
+from darkmap.local.outer.posterior import SOLUTIONS, equally_likely, posterior, quantiles, solutions
 from darkmap.local.outer.sight_lines import SightLines
 from darkmap.local.outer.tuning import SightTuning
 from darkmap.local.survey.matching import target_redshifts
@@ -23,6 +23,7 @@ from darkmap.memory import require_memory
 from darkmap.threads import each
 
 BLOCK = 512  # sight lines, whose nodes fit in a core's cache
+LIKELY_DISTANCES = 39
 MOST_COVARIED = 20_000
 SLOWEST = 100.0  # km/s from the Local Group, whose members orbit it and are in no mock
 HUBBLE_RANGE = (40.0, 120.0)
@@ -37,7 +38,7 @@ class RedshiftModel:
         if not folder.outer_facts:
             raise InputError(
                 f"{folder.folder} has no outer level, which distances and velocities need. Make the map with a "
-                "redshift survey in K, as with redshifts=2mrs, and a model that was trained with one."
+                "redshift survey in K, as with --redshifts 2mrs, and a model that was trained with one."
             )
         stored = read_arrays(folder.folder / SIGHT_LINES)
         if stored.provenance["inputs"] != folder.provenance["prediction"]["inputs"]:
@@ -74,6 +75,18 @@ class RedshiftModel:
         position = target_redshifts(targets)[0][rows] * found["distance"].to_numpy()[rows, None]
         matrix[np.ix_(rows, rows)] = self.errors.matrix(position, found["variance"].to_numpy()[rows])
         return matrix
+
+    def likely_distances(self, targets: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return each object's direction, equally likely comoving distances in Mpc/h, and its flag."""
+
+        def ask(direction: np.ndarray, redshift: np.ndarray) -> dict[str, np.ndarray]:
+            nodes = self.lines(direction, redshift)
+            distances = equally_likely(nodes.edges, posterior(self.weights, nodes)[0], LIKELY_DISTANCES)
+            return {str(index): column for index, column in enumerate(distances.T)}
+
+        table = self._answer(targets, ask)
+        flag = table.pop("flag").to_numpy()
+        return target_redshifts(targets)[0], table.to_numpy(), flag
 
     def _distances(self, hubble: float, direction: np.ndarray, redshift: np.ndarray) -> dict[str, np.ndarray]:
         nodes = self.lines(direction, redshift)

@@ -11,6 +11,8 @@ from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
 from darkmap.report.credit import credit
 
+# A signed number or angle is no formula.
+FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.,:dhms'\" \N{DEGREE SIGN}]*(?:[eE][-+]?\d+)?$)")
 _LATEX = {
     "\\": r"\textbackslash{}",
     "^": r"\^{}",
@@ -43,7 +45,7 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], provenance: Provena
 
 def inert(text: str) -> str:
     """Return text that a spreadsheet does not run as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    return f"'{text}" if FORMULA.match(text) else text
 
 
 def _cell(value: Any) -> Any:

@@ -1,20 +1,15 @@
-"""Where a map has each galaxy's group, and how a galaxy is found by its name."""
+"""How a group or a galaxy is found by its name."""
 
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any
 
 import numpy as np
 
 from darkmap.errors import InputError
-from darkmap.fields.gravity import HUBBLE
-from darkmap.local.features.group_distances import GroupedGalaxies
 from darkmap.local.maps.landmarks import BRIGHTEST, CLUSTERS, GROUPS, cluster_positions, group_positions
-from darkmap.local.survey.observed import LOG_PER_MAGNITUDE, ObservedGalaxies
 
 PUBLISHED_ERROR = 0.05  # the relative error of a named group's distance
-HUBBLE_SCATTER = 300.0  # km/s
 # Messier's galaxies, by their NGC numbers.
 MESSIER = {
     31: 224, 32: 221, 33: 598, 49: 4472, 51: 5194, 58: 4579, 59: 4621, 60: 4649, 61: 4303, 63: 5055,
@@ -28,30 +23,9 @@ POPULAR = {
     "Southern Pinwheel": "NGC5236", "Silver Coin": "NGC253", "Cigar": "NGC3034", "Bode's Galaxy": "NGC3031",
     "Sunflower": "NGC5055", "Black Eye": "NGC4826", "Antennae": "NGC4038", "Barnard's Galaxy": "NGC6822",
 }  # fmt: skip
-_POPULAR = {name.lower().replace(" ", "").removesuffix("galaxy"): ngc.lower() for name, ngc in POPULAR.items()}
-
-
-def directory(
-    catalog: Any, observed: ObservedGalaxies, grouped: GroupedGalaxies | None
-) -> dict[str, np.ndarray]:
-    """Return, for each row of a catalogue, its names, and its group's position with the error along the sight line.
-
-    A galaxy that the map did not use stands for itself.
-    """
-    position = observed.position
-    error = np.where(
-        observed.measured, LOG_PER_MAGNITUDE * observed.error * observed.distance, HUBBLE_SCATTER / HUBBLE
-    )
-    if grouped:
-        rows, group = grouped.members
-        position[rows], error[rows] = grouped.position[group], grouped.error[group]
-    names = np.asarray(catalog["name"], str) if "name" in catalog.colnames else np.full(len(observed), "")
-    return {
-        "pgc": np.asarray(catalog["pgc"]),
-        "name": np.strings.encode(names),
-        "group_position": position,
-        "group_error": error,
-    }
+_POPULAR = {
+    name.lower().replace(" ", "").removesuffix("galaxy"): ngc.lower() for name, ngc in POPULAR.items()
+}
 
 
 def find_group(name: str, listed: Mapping[str, np.ndarray], h: float) -> tuple[np.ndarray, float]:
@@ -67,7 +41,9 @@ def find_group(name: str, listed: Mapping[str, np.ndarray], h: float) -> tuple[n
         )
     if rows and np.isfinite(position := listed["group_position"][rows[0]]).all():
         return position, float(listed["group_error"][rows[0]])
-    published = {plain_name(title): place for title, place in (group_positions(h) | cluster_positions(h)).items()}
+    published = {
+        plain_name(title): place for title, place in (group_positions(h) | cluster_positions(h)).items()
+    }
     if (position := published.get("perseus" if key == "perseus-pisces" else key)) is not None:
         return position, PUBLISHED_ERROR * float(np.linalg.norm(position))
     if rows:

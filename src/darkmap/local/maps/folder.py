@@ -72,8 +72,9 @@ class MapFolder:
         self.provenance, self.coverage = summary.provenance, without_velocities(summary["coverage"])
         """`coverage` says how often the intervals held the truth of simulated cubes, in per cent."""
         self.density, self.flow = density["DENSITY"], np.stack([flow[name] for name in names], axis=-1)
+        self.peak = np.array(summary["peak_position"])
         self.samples_left_out = bool(summary["samples"]) and not paths["samples"].exists()
-        """True of an archive."""
+        """True of an archive of format 1."""
         self.samples = (
             read_arrays(paths["samples"]) if summary["samples"] and not self.samples_left_out else None
         )
@@ -136,6 +137,26 @@ class MapFolder:
                     summary["levels"][name]["coverage"],
                 )
             )
+
+    @property
+    def nested(self) -> list[MapLevel]:
+        """All levels, from the largest."""
+        return [self.outer, *self.levels] if self.outer else self.levels
+
+    @property
+    def sample_count(self) -> int:
+        """Which is 0 for a map of the means alone."""
+        return len(self.samples["density"]) if self.samples else 0
+
+    def describe(self) -> str:
+        """Say what made the map, and what it holds."""
+        levels = ", ".join(
+            f"{one.side / len(one.density):.3g} within {one.side / 2:g}" for one in self.nested[::-1]
+        )
+        return (
+            f"Catalogue: {self.provenance['catalog']}.\nTrained on: {self.provenance['simulation']}.\n"
+            f"Voxels are {levels} Mpc/h, at h = {self.h:g}. There are {self.sample_count or 'no'} posterior samples."
+        )
 
     @cached_property
     def directory(self) -> dict[str, Any]:

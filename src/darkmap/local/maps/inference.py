@@ -2,13 +2,14 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import repeat, tee
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from astropy.table import Table
 
 from darkmap.errors import InputError
 from darkmap.fields.shells import LANES
@@ -17,8 +18,10 @@ from darkmap.io.products import MAP_FORMAT
 from darkmap.io.provenance import Provenance, lineage
 from darkmap.io.store import write_arrays, write_rows
 from darkmap.local.features.survey_model import magnitude_offset
-from darkmap.local.maps.directory import directory
+from darkmap.local.maps.folder import LEVEL_FILE, MAP_FILES, OUTER_FILES, SIGHT_LINES
+from darkmap.local.maps.listing import directory
 from darkmap.local.maps.outer_map import OuterInference
+from darkmap.local.maps.products import write_products
 from darkmap.local.maps.realizations import Sums
 from darkmap.local.network.model import TrainedModel
 from darkmap.local.network.predictor import Prediction
@@ -26,7 +29,6 @@ from darkmap.local.outer.card import OUTER_FOLDER
 from darkmap.local.settings import Sky
 from darkmap.local.statistics.guard import mismatches, statistics
 from darkmap.local.survey.cuts import usable_galaxies
-from darkmap.local.survey.exclusion import exclude_distances
 from darkmap.local.survey.observed import ObservedGalaxies
 from darkmap.local.survey.real_sky import own_scale, require_real_sky
 from darkmap.progress import progress
@@ -41,20 +43,13 @@ class Inference:
     def __init__(
         self,
         model: Path,
-        catalog: Path,
+        table: Table,
         h: float | None,
         provenance: Provenance,
-        redshifts: Path | None = None,
-        columns: Mapping[str, str] | None = None,
-        k_survey: Path | None = None,
-        exclude: Path | None = None,
+        k_survey: Table | None = None,
     ) -> None:
-        self.model = TrainedModel(model)
-        usual = h or self.model.card.h
-        self.table = table = read_catalog(catalog, redshifts=redshifts, mapped=columns, named=True, h=usual)
-        offset = require_real_sky(table)
-        if exclude:
-            exclude_distances(table, exclude)
+        self.model, self.table = TrainedModel(model), table
+        usual, offset = h or self.model.card.h, require_real_sky(table)
         self.h = h or own_scale(offset, usual)
         if self.h != usual:
             log.warning(
@@ -86,16 +81,25 @@ class Inference:
             )
         if self.mismatches:
             log.warning("%s\nThat is expected of exact mocks, and summary.json records it.", unlike)
-        if redshifts and not self.predictor.channels.estimator.parent:
-            log.warning("%s was trained without a parent, and ignores galaxies that lack a distance.", model)
+        if table.meta["redshifts"] and not estimator.parent and self.model.survey:
+            log.warning(
+                "%s maps this catalogue without a parent, and ignores galaxies that lack a distance.", model
+            )
         self.outer = None
-        if k_survey and (model / OUTER_FOLDER).is_dir():
-            survey = read_k_survey(k_survey)
-            if exclude and survey.meta.get("joined"):
-                exclude_distances(survey, exclude)
-            self.outer = OuterInference(model / OUTER_FOLDER, table, survey)
-        elif k_survey:
-            log.warning("%s was trained without an outer level, and ignores %s.", model, k_survey)
+        if k_survey is not None and (model / OUTER_FOLDER).is_dir():
+            self.outer = OuterInference(model / OUTER_FOLDER, table, k_survey)
+        elif k_survey is not None:
+            log.warning(
+                "%s was trained without an outer level, and ignores %s.", model, k_survey.meta["name"]
+            )
+
+    @classmethod
+    def of_files(
+        cls, model: Path, catalog: Path, h: float, provenance: Provenance, k_survey: Path | None = None
+    ) -> Self:
+        """Return that for the tables of a run."""
+        survey = read_k_survey(k_survey) if k_survey else None
+        return cls(model, read_catalog(catalog, named=True, h=h), h, provenance, survey)
 
     def _on_training_scale(self, observed: ObservedGalaxies) -> ObservedGalaxies:
         """Shift the absolute magnitudes, if they have another zero point than the model's catalogue had."""
@@ -189,6 +193,23 @@ class Inference:
                 sums.add(*batch[:, : row + 1])
         write_arrays(output, sums.totals, self.provenance)
 
+    def write_map(self, folder: Path, samples: int, realizations: int, seed: int) -> None:
+        """Write all files of a map into a scratch folder."""
+        files: dict[str, Any] = {key: folder / name for key, name in MAP_FILES.items()}
+        self.write_prediction(files["prediction"])
+        if self.outer:
+            files |= {"sight_lines": folder / SIGHT_LINES, "outer": [folder / name for name in OUTER_FILES]}
+            self.outer.write_sight_lines(files["sight_lines"], self.provenance)
+        if realizations:
+            files["realizations"] = [folder / "sums.h5"]
+            self.write_realizations(folder / "sums.h5", range(realizations), Sky(), seed)
+        if samples and self.model.method.network.posterior:
+            self.write_samples(files["samples"], samples, seed)
+            files["levels"] = [folder / LEVEL_FILE.format(name) for name in self.model.card.levels]
+        else:
+            del files["samples"]
+        write_products(sky=Sky(), provenance=self.provenance, **files)
+
 
 def predict(
     *,
@@ -201,7 +222,7 @@ def predict(
     sight_lines: Path | None = None,
 ) -> None:
     """Predict from the catalogue as published."""
-    inference = Inference(model, catalog, h, provenance, k_survey=k_survey)
+    inference = Inference.of_files(model, catalog, h, provenance, k_survey)
     inference.write_prediction(output)
     if inference.outer and sight_lines:
         inference.outer.write_sight_lines(sight_lines, inference.provenance)
@@ -219,7 +240,7 @@ def sample(
     k_survey: Path | None = None,
 ) -> None:
     """Draw from the posterior, given the catalogue as published."""
-    Inference(model, catalog, h, provenance, k_survey=k_survey).write_samples(output, samples, seed)
+    Inference.of_files(model, catalog, h, provenance, k_survey).write_samples(output, samples, seed)
 
 
 def realize(
@@ -235,4 +256,6 @@ def realize(
     provenance: Provenance,
 ) -> None:
     """Accumulate the realizations `first` to `stop` - 1."""
-    Inference(model, catalog, h, provenance).write_realizations(output, range(first, stop), sky, seed)
+    Inference.of_files(model, catalog, h, provenance).write_realizations(
+        output, range(first, stop), sky, seed
+    )

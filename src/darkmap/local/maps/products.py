@@ -14,17 +14,13 @@ from darkmap.fields.gravity import isolated_potential, linear_flow, relative_flo
 from darkmap.fields.shells import angular_covariance, column_densities, fit_exponential, outside_mask
 from darkmap.io.products import MAP_FORMAT, Layer, read_cubes, write_cubes, write_sky
 from darkmap.io.provenance import Provenance, lineage
-from darkmap.io.store import Stored, read_arrays, read_document, write_document
+from darkmap.io.store import Stored, read_arrays, write_document
 from darkmap.local.maps.outer_products import write_outer_products
-from darkmap.local.maps.posterior import interval_layers, sample_layers, sky_layers
+from darkmap.local.maps.posterior import EXPECTED, EXPECTED_LOG, density_layers, flow_layers, sky_layers
 from darkmap.local.maps.realizations import Sums, coarsen
 from darkmap.local.settings import Sky
 from darkmap.local.statistics.intervals import (
     NO_VELOCITY_INTERVALS,
-    has_velocities,
-    headline_coverage,
-    sample_log_mean,
-    sample_mean,
 )
 
 SEPARATIONS = np.arange(0, 60.01, 0.25)  # degrees
@@ -45,54 +41,36 @@ def write_products(
     provenance: Provenance,
     realizations: Sequence[Path] = (),
     samples: Path | None = None,
-    scores: Path | None = None,
     integrals: Path | None = None,
     levels: Sequence[Path] = (),
     sight_lines: Path | None = None,
     outer: Sequence[Path] = (),
-    outer_scores: Path | None = None,
 ) -> None:
     """Write a model's maps. Where there are samples, every expected value is their mean.
 
-    The intervals carry the coverage in `scores` or, without it, that on the model's validation cubes.
+    The intervals carry the coverage on the model's card.
     `levels` has a file for each inner level's density, and `outer` has the `OUTER_FILES`.
     """
     found = read_arrays(prediction)
     provenance = found.provenance | provenance | {"prediction": lineage(found.provenance)}
     side, edges = float(found["side"]), sky.within(found["side"])
-    network_density, drawn = found["density"], read_arrays(samples) if samples else None
-    if drawn:
-        means = {name: sample_mean(drawn[name]) for name in ("density", "flow")}
-        means["log_density"] = sample_log_mean(drawn["density"], found["floor"])
-        found = replace(found, values=found.values | means)
-    meaning = "Expected density" if found["conserves_mass"] else "Ten to the expected log10 of the density"
+    network_density, drawn = found["density"], read_arrays(samples, on_disk=True) if samples else None
+    facts = json.loads(found["checks"]) | {"samples": 0}
+    meaning = EXPECTED if found["conserves_mass"] else "Ten to LOG_DENSITY, given the catalogue as published."
     cubes = {
-        "DENSITY": Layer(
-            found["density"], f"{meaning} over the cosmic mean, given the catalogue as published."
-        ),
-        "LOG_DENSITY": Layer(found["log_density"], "Expected log10 of the density over the cosmic mean."),
+        "DENSITY": Layer(found["density"], meaning),
+        "LOG_DENSITY": Layer(found["log_density"], EXPECTED_LOG),
     }
-    maps = _column_layers(found["density"], side, sky)
-    facts = _describe_map(found) | json.loads(found["checks"]) | {"samples": 0}
-    velocities: dict[str, Layer] = {}
+    velocities, bounds = dict[str, Layer](), dict[str, Layer]()
     if drawn and integrals:
-        # The velocity samples of format 1 give no intervals, however they score.
-        if scores and has_velocities(facts["coverage"]):
-            measured = read_document(scores)["scores"]
-            tested = f"{measured['sampled']['samples']['cubes']} test cubes"
-            facts["coverage"] = headline_coverage(measured["posterior"], tested)
-            for name, results in measured["levels"].items():
-                facts["levels"][name]["coverage"] = headline_coverage(results, tested)
         coverage = facts["coverage"]
         provenance["samples"], facts["samples"] = drawn.provenance["settings"], len(drawn["density"])
-        cubes |= sample_layers(drawn["density"], coverage)
-        for index, axis in enumerate("XYZ" * has_velocities(coverage)):
-            velocities |= interval_layers(
-                drawn["flow"][..., index], f"V_SG{axis}_", coverage, "velocity_components", "km s-1"
-            )
+        cubes = density_layers(drawn["density"], found["floor"], coverage)
+        mean_flow, velocities = flow_layers(drawn["flow"], coverage)
+        found = replace(found, values=found.values | {"density": cubes["DENSITY"].values, "flow": mean_flow})
         bounds, summed = sky_layers(drawn["density"], found, edges, sky.nside, coverage)
-        maps |= bounds
         write_sky(integrals, summed, (edges[0], edges[-1]), provenance)
+    maps, facts = _column_layers(found["density"], side, sky) | bounds, _describe_map(found) | facts
     if realizations:
         parts = [read_arrays(path) for path in realizations]
         sums = Sums.combine(sky, side, (part.values for part in parts))
@@ -118,20 +96,14 @@ def write_products(
     facts["levels"] = facts.get("levels", {}) if drawn else {}
     for path, (name, level) in zip(levels, facts["levels"].items()):
         assert drawn
-        inner = drawn[f"density_{name}"]
-        layers = {
-            "DENSITY": Layer(sample_mean(inner), cubes["DENSITY"].meaning),
-            "LOG_DENSITY": Layer(sample_log_mean(inner, found["floor"]), cubes["LOG_DENSITY"].meaning),
-        }
-        write_cubes(path, layers | sample_layers(inner, level["coverage"]), level["side"], provenance)
+        layers = density_layers(drawn[f"density_{name}"], found["floor"], level["coverage"])
+        write_cubes(path, layers, level["side"], provenance)
     if sight_lines:
-        facts["outer"] = write_outer_products(
-            sight_lines, drawn, outer, outer_scores, sky, found["floor"], provenance
-        )
+        facts["outer"] = write_outer_products(sight_lines, drawn, outer, sky, found["floor"], provenance)
     write_cubes(density, cubes, side, provenance)
     write_cubes(
         flow,
-        _flow_layers(found, "" if velocities or not drawn else NO_VELOCITY_INTERVALS) | velocities,
+        _mean_flow_layers(found, "" if velocities or not drawn else NO_VELOCITY_INTERVALS) | velocities,
         side,
         provenance,
     )
@@ -156,7 +128,7 @@ def _column_layers(density: np.ndarray, side: float, sky: Sky) -> dict[str, Laye
     }
 
 
-def _flow_layers(found: Stored, remark: str) -> dict[str, Layer]:
+def _mean_flow_layers(found: Stored, remark: str) -> dict[str, Layer]:
     voxel = found["side"] / len(found["density"])
     potential = isolated_potential(found["density"], voxel, found["omega_m"])
     boundary = "Boundaries are isolated: space outside the cube has the mean density."

@@ -49,6 +49,8 @@ class Card(Trained):
     parameters: int
     layers: list[dict[str, Any]]
     observers: dict[str, int]
+    test_scores: dict[str, Any] = Field({})
+    """Only for the model in the package."""
 
     def ranges_for(self, estimator: DistanceEstimator) -> dict[str, list[float]]:
         """Return the guard's ranges for a catalogue to which this estimator is `suited`."""

@@ -51,6 +51,11 @@ def quantiles(edges: np.ndarray, chance: np.ndarray) -> dict[str, np.ndarray]:
     return {name: _quantile(edges, chance, share) for name, share in CHANCES.items()}
 
 
+def equally_likely(edges: np.ndarray, chance: np.ndarray, count: int) -> np.ndarray:
+    """Return so many distances of each line, each at the middle of an equal share of its probability."""
+    return np.stack([_quantile(edges, chance, (index + 0.5) / count) for index in range(count)], axis=1)
+
+
 def solutions(edges: np.ndarray, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the median and the probability of each line's likeliest peaks, from the nearest. NaN pads them."""
     density, (lines, nodes) = chance / np.maximum(np.diff(edges), 1e-6), chance.shape

@@ -36,11 +36,6 @@ def sample_mean(samples: np.ndarray) -> np.ndarray:
     return samples.mean(axis=0, dtype=float).astype(np.float32)
 
 
-def sample_log_mean(samples: np.ndarray, floor: float) -> np.ndarray:
-    """Return the mean log10 over the first axis, of densities raised to `floor`."""
-    return np.asarray(sum(np.log10(np.maximum(cube, np.float32(floor))) for cube in samples) / len(samples))
-
-
 def intervals(samples: np.ndarray) -> dict[str, np.ndarray]:
     """Return the median, lower_68, upper_68, lower_95 and upper_95 over the first axis.
 

@@ -16,11 +16,17 @@ from darkmap.local.survey.observed import ObservedGalaxies
 from darkmap.local.survey.real_sky import own_scale, require_real_sky
 from darkmap.local.tuning import CatalogTuning
 
+KEPT = "kept at their own distances"
+ALSO_USED = (
+    "The default recipe also counts a parent's galaxies that have only a redshift, and fits the flow to the distances "
+    "of faint galaxies and of those outside the cube."
+)
+
 log = logging.getLogger(__name__)
 
 
 def count_cuts(observed: ObservedGalaxies, targets: Targets, side: float) -> dict[str, int]:
-    """Return the number of rows, how many each cut removes in turn, and how many are kept."""
+    """Return the number of rows, how many fail each cut in turn, and how many are kept."""
     counts, kept = {"rows": len(observed)}, np.ones(len(observed), bool)
     for reason, passes in observed.cuts(targets, side).items():
         counts[reason] = int(np.sum(kept & ~passes))
@@ -30,10 +36,7 @@ def count_cuts(observed: ObservedGalaxies, targets: Targets, side: float) -> dic
 
 def describe_cuts(counts: dict[str, int]) -> str:
     """Return `count_cuts` as lines of text."""
-    return "\n".join(
-        f"{count:>9,} {label if label in ('rows', 'kept') else f'removed: {label}'}"
-        for label, count in counts.items()
-    )
+    return "\n".join(f"{count:>9,} {KEPT if label == 'kept' else label}" for label, count in counts.items())
 
 
 def usable_galaxies(
@@ -50,7 +53,6 @@ def usable_galaxies(
     require_whole_sky(
         observed, targets.latitude, catalog.meta["name"], redshifts=bool(catalog.meta["redshifts"])
     )
-    log.info("%s at h = %g:\n%s", catalog.meta["name"], h, describe_cuts(counts))
     return observed
 
 
@@ -75,5 +77,6 @@ def import_catalog(
         log.warning("The distances of %s are on the scale of h = %g. Set its models' h to that.", source, own)
     if exclude:
         exclude_distances(catalog, exclude)
-    usable_galaxies(catalog, h, targets, side)
+    counts = count_cuts(usable_galaxies(catalog, h, targets, side), targets, side)
+    log.info("%s at h = %g:\n%s\n%s", catalog.meta["name"], h, describe_cuts(counts), ALSO_USED)
     write_catalog(output, catalog, provenance | {"catalog": catalog.meta["name"]})

@@ -143,12 +143,13 @@ class ObservedGalaxies:
     def cuts(self, targets: Targets, side: float) -> dict[str, np.ndarray]:
         """Return which rows pass each cut, in order, under a description of those that fail it."""
         return {
-            "no position, distance, error or velocity": self.complete(),
+            "without a position or a velocity": self.complete(redshifts=True),
+            "with only a redshift": self.measured,
             f"outside the cube of {side:g} Mpc/h": (np.abs(self.position) < side / 2).all(axis=1),
             f"within {targets.latitude:g} degrees of the Galactic plane": off_plane(
                 self.direction, targets.latitude
             ),
-            "no B magnitude": np.isfinite(self.magnitude),
+            "without a B magnitude": np.isfinite(self.magnitude),
             f"not brighter than M_B = {targets.magnitude:g}": self.magnitude < targets.magnitude,
         }
 
