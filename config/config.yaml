@@ -3,23 +3,28 @@ name: quickstart  # outputs go to results/quickstart
 seed: 1
 catalog: mock  # or cf3, cf4 or the path of a galaxy catalogue
 
-# Three boxes of the built-in universe. Sides are in Mpc/h. The outer level adds three coarse ones of 512.
+# Small boxes of the built-in universe and brief trainings, so that the map comes soon. Sides are in Mpc/h.
 simulations:
-  train: {seed: 1, box: 125, particles: 250}
-  validation: {seed: 2, box: 80, particles: 160}
-  test: {seed: 3, box: 100, particles: 200}
+  train: {seed: 1, box: 100, particles: 200}
+  validation: {seed: 2, box: 60, particles: 120}
+  test: {seed: 3, box: 80, particles: 160}
+  outer_train: {seed: 101, box: 378, particles: 136, steps: 8, galaxies: {share: 0.08}}
+  outer_validation: {seed: 102, box: 378, particles: 136, steps: 8, galaxies: {share: 0.08}}
+  outer_test: {seed: 103, box: 378, particles: 136, steps: 8, galaxies: {share: 0.08}}
 
 local:
   cube: {side: 40, cells: 64}
-  splits: {train: train, validation: validation, test: test}
+  splits: {train: train, validation: validation, test: test, validation_cubes: 6, test_cubes: 48}
   levels:
-    inner: {side: 20, cells: 64}
-  outer: {side: 216, cells: 64, steps: 400}
-  samples: 100
+    inner: {side: 20, cells: 64, epochs: 2}
+  outer: {side: 216, cells: 64, steps: 200, validation_cubes: 6, test_cubes: 6}
+  samples: 40
   realizations: 1000
   models:
     fiducial:
       recipe: survey
+      network: {sampler: {passes: 5}}
+      training: {epochs: 4, steps_per_epoch: 120}
     noVpec: {like: fiducial, inputs: {velocities: false}, network: {posterior: false}}
     diffH0: {like: fiducial, h: 0.6777}
     # The published method, narrowed to train for as long as the fiducial model, and tuned on validation cubes.
@@ -28,7 +33,7 @@ local:
       checkpoint: min_validation
       inputs: {velocity_unit: 1000}
       network: {width: 8}
-      training: {epochs: 5, steps_per_epoch: 150, batch_size: 2, learning_rate: 0.004}
+      training: {epochs: 4, steps_per_epoch: 130, batch_size: 2, learning_rate: 0.004}
 
 # snakemake multifield. The suites are small N-body runs with two flavours of a stand-in for hydrodynamics.
 multifield:

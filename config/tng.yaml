@@ -1,7 +1,7 @@
 # The data of hong2021.yaml with the default recipe. docs/cluster.md has the accounts, disk space and time that it needs.
 name: tng
 catalog: cf3
-redshifts: 2mrs
+redshifts: [kt2017, 2mrs]
 cluster: {gpus: 1, environment: gpu}
 
 # If you have a box, replace its `download` by the two paths, as in
@@ -35,6 +35,8 @@ simulations:
 local:
   outer: {steps: 30000, validation_cubes: 100, test_cubes: 100, network: {width: 32, sampler: {width: 32}}}
   cube: {side: 40, cells: 128, floor: 0.001}
+  levels:
+    inner: {side: 20, cells: 128}
   splits: {train: tng300, validation: tng300, test: tng300, validation_cubes: 64, test_cubes: 1256}
   realization_jobs: 2
   figures:

@@ -76,7 +76,7 @@ PREDICT = asks(lambda w, input: costs.inference(MODELS[w.model], 0, 1))
 SAMPLING = asks(
     lambda w, input: costs.sampling(FIDUCIAL, ANY_GPU, LOCAL.samples, 0, len(LEVELS_OF_MAP) + bool(OUTER))
 )
-SUMMARIES = asks(lambda w, input: costs.summaries(LOCAL, input.size_mb))
+SUMMARIES = asks(lambda w, input: costs.summaries(LOCAL))
 NULL_TESTS = asks(lambda w, input: costs.inference(FIDUCIAL, ANY_GPU, 150, input.size_mb))
 CROSS_VALIDATION = asks(lambda w, input: costs.inference(FIDUCIAL, 0, 10, input.size_mb))
 REALIZE = asks(

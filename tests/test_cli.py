@@ -1,4 +1,4 @@
-import os
+import re
 import subprocess
 import sys
 
@@ -66,7 +66,21 @@ def test_a_profile_is_found_however_it_is_named_and_is_not_capped(
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SNAKEMAKE_PROFILE", variable)
-    monkeypatch.setattr(os, "execv", lambda _, command: launched.extend(command))
+    monkeypatch.setenv("DARKMAP_BRIEF", "")
+    monkeypatch.setattr("snakemake.cli.main", lambda command: launched.extend(command))
     launched = []
     darkmap("run", *args)
     assert [word for word in launched if word.startswith(("--profile", "--cores"))] == options
+
+
+def test_help_is_ours_and_no_summary_is_cut_off():
+    assert "..." not in darkmap("--help").output.split("Commands:")[1]
+    text = darkmap("run", "figure6", "--help").output
+    assert len(text.splitlines()) < 40 and all(
+        word in text for word in ("figure1", "archive", "lensing", "--dry-run")
+    )
+
+
+def test_a_parents_galaxies_are_not_said_to_be_removed(cf3, kt2017, tmp_path):
+    output = darkmap("catalog", cf3, "--redshifts", kt2017, "-o", tmp_path / "cf3.ecsv").output
+    assert re.search(r"12,0\d\d with only a redshift", output) and "removed" not in output

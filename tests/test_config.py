@@ -20,8 +20,13 @@ def changed(text):
     return load_config(merge(QUICKSTART, yaml.safe_load(text)))
 
 
-def test_the_defaults_are_the_quickstart():
-    assert load_config({}) == load_config(QUICKSTART)
+def test_the_defaults_are_the_quickstart_but_for_the_size_of_its_local_map():
+    defaults, quickstart = load_config({}), load_config(QUICKSTART)
+    assert (
+        defaults.model_copy(update={key: getattr(quickstart, key) for key in ("local", "simulations")})
+        == quickstart
+    )
+    assert list(defaults.local.models) == list(quickstart.local.models)
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,8 @@ def test_every_way_to_name_virgo_gives_the_same_row(maps, tmp_path):
         *("--equatorial", virgo.icrs.ra.deg, virgo.icrs.dec.deg, 11.82, "--table", tmp_path / "mine.csv"),
     )
     table = pd.read_csv(io.StringIO(result.stdout))
-    np.testing.assert_allclose(table, [table.iloc[0]] * 5, rtol=1e-3)
+    np.testing.assert_allclose(table.iloc[:, 3:], [table.iloc[0, 3:]] * 5, rtol=1e-3)
+    assert table["Distance_Mpch"].notna().tolist() == [False] * 4 + [True]
     assert "66.5% and 93.5% of voxels" in result.stderr
     assert query(maps, "--sight-line", *galactic, "--step", 2, "-o", tmp_path / "line.csv").exit_code == 0
     line = pd.read_csv(tmp_path / "line.csv")
@@ -233,9 +234,10 @@ def test_many_positions_get_the_answers_of_few_and_are_written_as_pandas_writes_
     pd.DataFrame(points, columns=["sgx", "sgy", "sgz"]).to_csv(tmp_path / "many.csv", index=False)
     found = Map(maps).at(points)
     np.testing.assert_allclose(found[-50:], Map(maps).at(points[-50:]), rtol=1e-5)
-    assert query(maps, "--table", tmp_path / "many.csv").stdout == found.to_csv(
+    written = query(maps, "--table", tmp_path / "many.csv").stdout.splitlines()
+    assert [line.split(",", 3)[3] for line in written] == found.to_csv(
         index=False, float_format="%.5g"
-    )
+    ).splitlines()
 
 
 def test_an_answer_is_compressed_as_its_name_says(maps, tmp_path):

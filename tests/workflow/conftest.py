@@ -107,7 +107,7 @@ def finished(package, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run") / "Zo\N{LATIN SMALL LETTER E WITH ACUTE}'s maps"
     folder.mkdir()
     installed = Installed(package, folder)
-    installed.run()
+    (folder / "first run.txt").write_text(installed.run())
     return installed
 
 

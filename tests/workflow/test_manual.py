@@ -6,25 +6,12 @@ import shlex
 import shutil
 import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import yaml
 from astropy.io import fits
 from astropy.table import Table
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(name, language, heading=""):
-    """Return the code of a page, or of one of its sections."""
-    text = (DOCS / name).read_text()
-    text = text.split(f"\n## {heading}")[1].split("\n## ")[0] if heading else text
-    return re.sub(
-        "results/(mine|quickstart)",
-        "results/smoke",
-        "".join(re.findall(rf"```{language}\n(.*?)```", text, re.S)),
-    )
+from manual import DOCS, blocks
 
 
 def follow(run, script, edit=None):
@@ -72,7 +59,7 @@ def test_your_own_catalogue(copy, cf3, kt2017):
     table["dm"] += 0.3
     table.write(copy.folder / "shifted.ecsv")
     files = ("--model", copy.results / "models/fiducial", "--catalog", "shifted.ecsv", "-o", "shifted")
-    said = copy.darkmap("predict", *map(str, files), "--samples", "0", "--realizations", "0")
+    said = copy.darkmap("predict", *map(str, files), "--samples", "0")
     assert re.search(r"read at h = 0\.6[45]", said) and re.search(r"magnitudes are \+0\.[123]\d mag", said)
 
 
@@ -97,30 +84,20 @@ def test_a_referee_redraws_every_figure_and_table(copy, tmp_path):
     for path in (*copy.results.glob("tables/*"), *copy.results.glob("figures/*.png")):
         assert (referee.results / path.relative_to(copy.results)).read_bytes() == path.read_bytes(), path
     assert (referee.results / "models/fiducial/model.keras").exists()
-    assert "v_radial" in referee.darkmap("query", referee.results / "maps/fiducial", "--group", "Virgo")
+    assert "Huchra" in (referee.folder / "results/smoke/README.md").read_text()
+    assert "Kourkchi" in (referee.folder / "results/smoke/CITATION.cff").read_text()
+    assert "mass_upper_95" in referee.output()
 
 
-@pytest.mark.parametrize("name", ["queries.md", "outputs.md", "outer.md"])
+@pytest.mark.parametrize("name", ["queries.md", "outputs.md"])
 def test_the_python_examples(finished, monkeypatch, name):
     monkeypatch.chdir(finished.folder)
     exec(blocks(name, "python"), found := {})
     results = {
         "outputs.md": "at_virgo",
         "queries.md": 'virgo["mass_median"].item()',
-        "outer.md": "covariance[1, 1]",
     }
     assert eval(results[name], found) > 0
-
-
-@pytest.mark.parametrize(("heading", "column"), [("Distances", "distance_mpc_median"), ("Peculiar", "v_pec")])
-def test_the_tutorials_for_redshifts(finished, tmp_path, heading, column):
-    (tmp_path / "results").symlink_to(finished.folder / "results")
-    (tmp_path / "objects.csv").write_text(blocks("tutorials.md", "csv"))
-    commands = [
-        line for line in blocks("tutorials.md", "sh", heading).splitlines() if "darkmap run" not in line
-    ]
-    follow(replace(finished, folder=tmp_path), "\n".join(commands))
-    assert Table.read(tmp_path / commands[-1].split()[-1])[column].shape == (3,)
 
 
 def test_every_link_of_the_manual_leads_somewhere():

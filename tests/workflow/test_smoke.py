@@ -100,21 +100,28 @@ def test_jax_makes_the_same_map_from_a_saved_model(finished, tmp_path, monkeypat
         np.testing.assert_allclose(fits.getdata(tmp_path / "density.fits", layer), expected, 1e-3, 1e-3)
 
 
-def test_the_intervals_carry_their_measured_coverage(finished):
-    metrics = json.loads((finished.results / "metrics.json").read_text())
-    measured = metrics["test"]["survey"]["fiducial"]["posterior"]
-    for file, layer, kind in (("density", "LOWER_68", "voxels"), ("sky", "UPPER_68", "sky_pixels")):
-        header = fits.getheader(finished.results / f"maps/fiducial/{file}.fits", layer)
-        assert header["COVERAGE"] == round(measured[f"coverage_68_{kind}"][0], 1)
-    assert fits.getval(finished.results / "maps/fiducial/flow.fits", "COVERAGE", "V_SGX_LOWER_95") == round(
-        measured["coverage_95_velocity_components"][0], 1
+def test_a_run_prints_its_stages_makes_the_map_first_and_ends_with_the_result(finished):
+    printed = (finished.folder / "first run.txt").read_text()
+    assert len(printed.splitlines()) < 70 and "rule " not in printed
+    assert "Simulating: 6 of 6" in printed and re.search(
+        r"Validating: (\d+) of \1\n", printed.split("is ready")[1]
     )
-    inner = metrics["test"]["survey"]["fiducial"]["levels"]["inner"]
-    assert fits.getval(
-        finished.results / "maps/fiducial/density_inner.fits", "COVERAGE", "LOWER_68"
-    ) == round(inner["coverage_68_voxels"][0], 1)
+    assert "Peak 1 has" in printed and printed.endswith("Open results/smoke/local/overview.html\n")
+    assert "rule train:" in min(finished.folder.glob(".snakemake/log/*.log")).read_text()
+
+
+def test_the_intervals_carry_their_measured_coverage(finished):
+    card = json.loads((finished.results / "models/fiducial/card.json").read_text())
+    measured, inner = card["coverage"], card["levels"]["inner"]["coverage"]
+    for file, layer, expected in (
+        ("density", "LOWER_68", measured["68_voxels"]),
+        ("sky", "UPPER_68", measured["68_sky_pixels"]),
+        ("flow", "V_SGX_LOWER_95", measured["95_velocity_components"]),
+        ("density_inner", "LOWER_68", inner["68_voxels"]),
+    ):
+        assert fits.getval(finished.results / f"maps/fiducial/{file}.fits", "COVERAGE", layer) == expected
     masses = pd.read_csv(finished.results / "tables/masses.csv")
-    assert (masses["coverage_95"] == round([*filter(None, measured["coverage_95_spheres"])][-1], 1)).all()
+    assert (masses["coverage_95"] == measured["95_dense_spheres"]).all()
     assert (masses["true_mass"] > 0).all()
     page = (finished.results / "validation.md").read_text()
     assert len(links := re.findall(r"\]\((.+?)\)", page)) == 2
@@ -199,7 +206,7 @@ def test_more_test_cubes_retrain_nothing(finished):
 def test_a_workstations_gpus_are_used_by_one_job_at_a_time(fresh, monkeypatch):
     (fresh.folder / "nvidia-smi").touch(0o755)
     monkeypatch.setenv("PATH", str(fresh.folder), prepend=os.pathsep)
-    output = fresh.run("--cores=2", "results/smoke/simulations/test/manifest.json")
+    output = fresh.run("--cores=2", "--full-output", "results/smoke/simulations/test/manifest.json")
     assert re.search(r"Provided resources: gpu=\D*1\b", output)
 
 

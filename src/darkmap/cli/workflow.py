@@ -1,10 +1,10 @@
 """The commands that prepare and launch the workflow."""
 
 import argparse
+import logging
 import os
 import re
 import shlex
-import sys
 from collections.abc import Collection
 from pathlib import Path
 
@@ -68,10 +68,13 @@ def run(args: tuple[str, ...]) -> None:
     options += ["--help"] * known.snakemake_help
     if not known.full_output and not {"--verbose", "--printshellcmds", "-p"} & set(others):
         os.environ[BRIEF] = "1"
-    os.execv(
-        sys.executable,
-        [sys.executable, "-m", "snakemake", *options, f"--snakefile={ROOT / 'Snakefile'}", *others],
-    )
+        # Snakemake prints its banner before it reads the Snakefile, which sets up the rest.
+        logging.getLogger("snakemake.logging").addFilter(
+            lambda record: getattr(record, "event", "") != "workflow_started"
+        )
+    from snakemake import cli
+
+    cli.main([*options, f"--snakefile={ROOT / 'Snakefile'}", *others])
 
 
 def _profile(name: str) -> str:

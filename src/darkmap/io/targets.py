@@ -99,7 +99,7 @@ def places_in(sheet: Sheet, mapped: Mapping[str, str], h: float, unit: str | Non
         distance = h * 10 ** (read_values(sheet, "dm", found["dm"], h) / 5 - 5)
     elif name:
         distance = length(name, DISTANCES.get(name) or unit)
-        if len(wrong := distance[distance < 0]):
+        if len(wrong := sheet.text(name)[distance < 0]):
             raise sheet.fault(name, wrong, "is negative")
     else:
         return None

@@ -92,10 +92,11 @@ def finishing(model: Model, gpus: int, input_mb: float, levels: int = 0) -> Cost
     return scoring(model, gpus, model.splits.model_copy(update=cubes), input_mb, levels)
 
 
-def summaries(local: Local, input_mb: float) -> Cost:
-    """Reduce the samples and the realizations to maps."""
-    pixels = local.samples * 12 * local.sky.nside**2
-    return PYTHON_MB + input_mb + 16 * pixels / 1e6, START_MINUTES + 20 * pixels / VOXELS_PER_SECOND / 60
+def summaries(local: Local) -> Cost:
+    """Reduce the samples and the realizations to maps. The samples are read in blocks."""
+    pixels = 12 * local.sky.nside**2
+    memory = PYTHON_MB + 400 + 1000 * pixels / 1e6 + 10 * _cube_mb(local.models["fiducial"])
+    return memory, START_MINUTES + 20 * local.samples * pixels / VOXELS_PER_SECOND / 60
 
 
 def baseline(model: Model, input_mb: float) -> Cost:

@@ -101,8 +101,8 @@ def _local(config: Config, gpus: int) -> Iterator[Need]:
     fiducial = models["fiducial"]
     yield _need(
         "samples and realizations",
-        costs.sampling(fiducial, gpus, local.samples, 0, len(levels), local.realizations),
-        (6e-6 + 4e-6 * len(levels)) * local.samples * fiducial.cube.cells**3,
+        costs.sampling(fiducial, gpus, local.samples, 0, len(levels) + bool(outer), local.realizations),
+        (6e-6 * (1 + bool(outer)) + 4e-6 * len(levels)) * local.samples * fiducial.cube.cells**3,
     )
 
 

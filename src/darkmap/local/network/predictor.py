@@ -1,6 +1,6 @@
 """Running a network on catalogues: the means, and samples of the posterior."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import batched, repeat
 from typing import Any
@@ -19,6 +19,7 @@ from darkmap.local.network.solver import Solver, white_noise
 from darkmap.threads import prefetched, thread_count
 
 Sample = tuple[np.ndarray, np.ndarray]  # a density and a flow
+AHEAD = 3  # batches of samples
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Predictor[Input: Reader = Channels]:
     def samples(self, prediction: Prediction, streams: Iterable[np.random.Generator]) -> Iterator[Sample]:
         """Yield a sample for each random stream."""
         if not self.lognormal:
-            return self._solved(prediction.encoded, streams, repeat({}))
+            return self._solved(prediction.outputs, streams, repeat({}))
         assert prediction.grouped
         drawn = lognormal_samples(
             self.sampler,
@@ -95,20 +96,24 @@ class Predictor[Input: Reader = Channels]:
     ) -> Iterator[Sample]:
         """For an inner level, yield a sample within each of the enclosing level's."""
         given = ({"parent": self.channels.of_parent(*parent)} for parent in parents)
-        return self._solved(self.channels.of_groups(grouped), streams, given)
+        return self._solved(self.channels.of_groups(grouped).arrays, streams, given)
 
     def _solved(
-        self, encoded: Encoded, streams: Iterable[np.random.Generator], given: Iterable[dict[str, np.ndarray]]
+        self,
+        common: Mapping[str, np.ndarray],
+        streams: Iterable[np.random.Generator],
+        given: Iterable[dict[str, np.ndarray]],
     ) -> Iterator[Sample]:
-        shared = {name: ops.convert_to_tensor(values[None]) for name, values in encoded.arrays.items()}
+        shared = {name: ops.convert_to_tensor(values[None]) for name, values in common.items()}
 
-        def own_inputs(group: Sequence[dict[str, np.ndarray]]) -> tuple[dict[str, np.ndarray], int]:
-            return self._padded(list(group)), len(group)
+        def solve(group: Sequence[dict[str, np.ndarray]]) -> Iterator[Sample]:
+            densities, flows = self.sampler.predict_on_batch(shared | self._padded(list(group)))
+            return zip(densities[: len(group)], self._speeds(flows))
 
+        # In the background, so that the levels of a map share the cores.
         own = (white_noise(self.method.cube.cells, rng) | more for rng, more in zip(streams, given))
-        for inputs, count in prefetched(own_inputs, batched(own, self.batch)):
-            densities, flows = self.sampler.predict_on_batch(shared | inputs)
-            yield from zip(densities[:count], self._speeds(flows))
+        for drawn in prefetched(solve, batched(own, self.batch), ahead=AHEAD):
+            yield from drawn
 
     @property
     def _workers(self) -> int:

@@ -40,13 +40,14 @@ class Solver(keras.Model):
         )
 
     def call(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
-        """Inputs with a batch of one are shared by all samples."""
-        states = [inputs["fine_noise"], inputs["coarse_noise"]]
-        shared = {name: inputs[name] for name in self.trunk.input}
-        count = max(cube.shape[0] for cube in shared.values())
-        found = self.trunk(
-            {name: ops.broadcast_to(cube, (count, *cube.shape[1:])) for name, cube in shared.items()}
-        )
+        """Take the noise with the trunk's inputs or its outputs. Those with a batch of one serve all samples."""
+        states, found = [inputs["fine_noise"], inputs["coarse_noise"]], inputs
+        if "context" not in inputs:
+            shared = {name: inputs[name] for name in self.trunk.input}
+            count = max(cube.shape[0] for cube in shared.values())
+            found = self.trunk(
+                {name: ops.broadcast_to(cube, (count, *cube.shape[1:])) for name, cube in shared.items()}
+            )
         moments = Moments(found, self.floor)
         powers = [ops.exp(spectrum(state)) for spectrum, state in zip(self.spectra, states)]
         schedule = ops.reshape(self.schedule, (-1, 4, 1, 1, 1, 1, 1))
