@@ -1,5 +1,7 @@
 # Pages for a browser. With the figures and tables, they make up `snakemake --report`.
 
+from darkmap.runs.code_digest import PACKAGE
+
 if not HAS_NETWORK:
     del TABLES[LENS][f"{LENS}/tables/table1.csv"]
 TITLES = {
@@ -35,7 +37,6 @@ rule viewer:
     """Write the page on which to explore the fiducial map."""
     input:
         density=map_of("fiducial", "density.fits"),
-        catalog=CATALOG,
     output:
         output=reported(f"{OUT}/viewer.html", "overview", "local/viewer"),
     log:
@@ -45,5 +46,6 @@ rule viewer:
         CONDA
     params:
         code=code("local/results/viewer"),
+        content=lambda wildcards: content([PACKAGE / "local/results/viewer_page"]),
     script:
         "../workflow/scripts/local/results/viewer.py"

@@ -9,7 +9,7 @@ from darkmap.cli.options import EXISTING, MAP_FOLDER, NEW_FILE, files_of_map, pr
 
 @click.command()
 @click.argument("maps", type=MAP_FOLDER)
-@click.option("--catalog", type=EXISTING, help="Galaxies to show.")
+@click.option("--catalog", type=EXISTING, help="Galaxies and names to show beside those that the map lists.")
 @click.option("-o", "--output", type=NEW_FILE, required=True, help="The HTML file to write.")
 def view(maps: Path, catalog: Path | None, output: Path) -> None:
     """Write a page on which to explore a map.
