@@ -46,6 +46,6 @@ rule viewer:
         CONDA
     params:
         code=code("local/results/viewer"),
-        content=lambda wildcards: content([PACKAGE / "local/results/viewer_page"]),
+        content=lambda wildcards: content([PACKAGE / "local/results/viewer_page"])[-16:],
     script:
         "../workflow/scripts/local/results/viewer.py"

@@ -103,7 +103,7 @@ def test_slices_and_their_arrows_show_the_map(viewer, found):
         seen = viewer.get(f"#{panel} canvas", f"[...it.getContext('2d').getImageData({x}, {y}, 1, 1).data]")
         shade = np.abs(colours - np.array(seen[:3])).sum(axis=1).argmin() / 256
         voxel = found.density[tuple(np.int_(place / 1.25 + 16))]
-        assert -1.2 + 3.3 * shade == pytest.approx(np.log10(voxel), abs=0.06)
+        assert -1.2 + 3.7 * shade == pytest.approx(np.log10(voxel), abs=0.06)
     without = viewer.picture("slice0")
     viewer.browser.press(viewer.middle("#flow"))
     assert viewer.picture("slice0") != without and "Flow less its mean" in viewer.texts("slice0")

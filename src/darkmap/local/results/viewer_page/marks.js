@@ -69,7 +69,7 @@ const boxAround = (x, y, width, height) => ({
 });
 
 /** @type {(pixel: number[]) => Box} */
-const ringBox = ([x, y]) => boxAround(x, y, 2 * RING + 3, 2 * RING + 3);
+const ringBox = ([x, y]) => boxAround(x, y, 2 * RING, 2 * RING);
 
 /** @type {(pen: Pen, pixel: number[], directions: number[][], from: number, to: number) => void} */
 function rays(pen, [x, y], directions, from, to) {
@@ -116,7 +116,7 @@ export class Labels {
    * @param {string} text
    * @param {number[]} pixel
    * @param {string} colour
-   * @param {{sides?: number[][], spared?: Box[]}} [options] what is spared is covered only for lack of other room
+   * @param {{sides?: number[][], spared?: Box[]}} [options] for lack of room, the last spared are covered first
    */
   add(text, [x, y], colour, { sides = SIDES, spared = [] } = {}) {
     const { pen, frame } = this;
@@ -129,7 +129,8 @@ export class Labels {
       )
       .filter(({ left, right }) => left >= frame.left && right <= frame.right)
       .filter((box) => box.top >= frame.top && box.bottom <= frame.bottom && this.isFree(box));
-    const box = free.find((box) => !spared.some((other) => overlap(box, other))) ?? free[0];
+    const firstCovered = (/** @type {Box} */ box) => [...spared, box].findIndex((other) => overlap(box, other));
+    const [box] = free.sort((a, b) => firstCovered(b) - firstCovered(a));
     if (!box) return false;
     this.taken.push(box);
     Object.assign(pen, { strokeStyle: "#000c", lineWidth: 3.5, fillStyle: colour });

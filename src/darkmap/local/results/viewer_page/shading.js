@@ -21,7 +21,7 @@ const PIXELS = 384; // along a side, whatever the screen: the browser smooths th
 export function scaleOf({ colours }, level, field) {
   if (field !== "uncertainty") {
     const ticks = [-1, 0, 1, 2].map((log) => /** @type {[number, string]} */ ([log, `${10 ** log}`]));
-    return { colours: colours.density, least: -1.2, most: 2.1, ticks, title: "Density / cosmic mean" };
+    return { colours: colours.density, least: -1.2, most: 2.5, ticks, title: "Density / cosmic mean" };
   }
   const some = level.fields.uncertainty.values.filter((_, index) => index % 101 === 0).sort();
   const most = Math.max(Math.ceil(5 * some[Math.floor(0.995 * some.length)]) / 5, 0.2);

@@ -83,7 +83,7 @@ export class Solid {
 
   /** @param {State} state */
   title(state) {
-    return `${fieldTitles(this.map).get(fieldOf(state))} density in 3D`;
+    return `${fieldTitles(this.map).get(fieldOf(state))}, in 3D`;
   }
 
   /** @param {State} state */
