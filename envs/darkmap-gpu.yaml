@@ -56,7 +56,6 @@ dependencies:
       - ml-dtypes==0.7.0
       - mpmath==1.3.0
       - namex==0.1.0
-      - narwhals==2.31.0
       - nbformat==5.11.1
       - numba==0.68.1
       - numpy==2.5.5
@@ -66,7 +65,7 @@ dependencies:
       - nvidia-cuda-nvcc-cu12==12.9.86
       - nvidia-cuda-nvrtc-cu12==12.9.86
       - nvidia-cuda-runtime-cu12==12.9.79
-      - nvidia-cudnn-cu12==9.29.0.40
+      - nvidia-cudnn-cu12==9.30.0.48
       - nvidia-cufft-cu12==11.4.1.4
       - nvidia-curand-cu12==10.3.10.19
       - nvidia-cusolver-cu12==11.7.5.82
@@ -81,7 +80,6 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.1.0
       - platformdirs==4.16.0
-      - plotly==7.3.0
       - protobuf==7.37.1
       - psutil==7.2.2
       - pulp==3.3.2

@@ -56,7 +56,6 @@ dependencies:
       - ml-dtypes==0.7.0
       - mpmath==1.3.0
       - namex==0.1.0
-      - narwhals==2.31.0
       - nbformat==5.11.1
       - numba==0.68.1
       - numpy==2.5.5
@@ -67,7 +66,6 @@ dependencies:
       - pandas==3.1.2
       - pillow==13.1.0
       - platformdirs==4.16.0
-      - plotly==7.3.0
       - protobuf==7.37.1
       - psutil==7.2.2
       - pulp==3.3.2

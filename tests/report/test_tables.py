@@ -1,6 +1,6 @@
 import pandas as pd
 
-from darkmap.report.tables import markdown_table, write_csv, write_latex
+from darkmap.report.tables import inert, markdown_table, write_csv, write_latex
 
 
 def test_a_catalogues_name_stays_text(tmp_path, provenance):
@@ -20,3 +20,11 @@ def test_text_stays_text_in_markdown():
         "|---|---|",
         r"| \<img src=x> \[d\](e) | x < 1 other_physics |",
     ]
+
+
+def test_signed_numbers_and_angles_are_no_formulae():
+    numbers, formulae = (
+        ["-3.50", "+1e-3", "-00:30:12.5", "+12d23m28s", "-", "M-31"],
+        ["-1+2", "+A1", "=1", "@x", "-1*cmd|x"],
+    )
+    assert [inert(text) == text for text in numbers + formulae] == [True] * 6 + [False] * 5

@@ -1,6 +1,7 @@
 """Keras, set up for this job's threads. Import Keras from here."""
 
 import gc
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,5 +39,8 @@ try:
 finally:
     gc.freeze()
     gc.enable()
+
+# It warns of retracing whenever several networks are called in turn.
+logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
 __all__ = ["keras", "ops"]

@@ -80,7 +80,7 @@ class Inference:
                 "If the model was fitted to this catalogue, use a larger training box."
             )
         if self.mismatches:
-            log.warning("%s\nThat is expected of exact mocks, and summary.json records it.", unlike)
+            log.info("%s\nThat is expected of exact mocks, and summary.json records it.", unlike)
         if table.meta["redshifts"] and not estimator.parent and self.model.survey:
             log.warning(
                 "%s maps this catalogue without a parent, and ignores galaxies that lack a distance.", model
