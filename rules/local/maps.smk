@@ -137,7 +137,7 @@ use rule products as fiducial_products with:
     log:
         f"{LOGS}/products/fiducial.log",
     localrule: False
-    threads: 4
+    threads: min(SHARED_THREADS, 4)
     resources:
         mem_mb=SUMMARIES[0],
         runtime=SUMMARIES[1],

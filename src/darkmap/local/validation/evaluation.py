@@ -55,10 +55,12 @@ def score_model(
     if method.network.architecture == "paper":
         rescaling = _fit_rescaling(trained, Mocks(validation, observing, drop_flagged=drop_flagged))
     predictions = predictor(map(mocks.fixed, range(len(mocks))))
+    first = min(sampled_cubes, len(mocks)) if sampled else 0
     cubes = chain(
-        sampled.scored(islice(predictions, sampled_cubes)) if sampled else (), zip(predictions, repeat(None))
+        progress(sampled.scored(islice(predictions, first)), "sampled cubes", first) if sampled else (),
+        progress(zip(predictions, repeat(None)), "test cubes", len(mocks), done=first),
     )
-    for index, (found, drawn) in enumerate(progress(cubes, "test cubes", len(mocks))):
+    for index, (found, drawn) in enumerate(cubes):
         region, truth = mocks.region(index), mocks.truth(index)
         true, predicted = accuracy.fields(truth), accuracy.fields(found.density, found.log_density)
         if drawn is not None:
