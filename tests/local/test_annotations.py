@@ -51,10 +51,12 @@ def test_a_table_keeps_its_columns_and_needs_only_its_unit(maps, tmp_path):
         )
 
 
-def test_a_modulus_serves_as_a_distance(maps, tmp_path):
-    assert float(annotated(maps, tmp_path, "glon,glat,DM\n284,74,31.0206\n")["distance"][0]) == pytest.approx(
-        12
-    )
+def test_each_row_takes_the_best_distance_that_it_has(maps, tmp_path):
+    header = "id,glon,glat,distance_mpc,DM,sgx,sgy,sgz"
+    rows = ["a,284,74,16,,0,16,0", "b,284,74,0,31.0206,,,", "c,284,74,,,0,12,0", "d,284,74,0,,,,"]
+    table = annotated(maps, tmp_path, "\n".join([header, *rows]), "--column", "name=id")
+    np.testing.assert_allclose(table["distance"].astype(float), [12, 12, 12, np.nan], rtol=1e-4)
+    assert annotated(maps, tmp_path, "glon,glat,Dist,DM\n284,74,16,31.0206\n")["distance"][0] == "12"
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,9 @@ def test_what_cannot_be_answered_gets_its_cause(maps, tmp_path, text, options, m
 @pytest.mark.parametrize(("axes", "kind"), [(1, "sheet"), (2, "filament"), (3, "knot")])
 def test_a_wall_a_line_and_a_ball_are_told_apart(tmp_path, provenance, axes, kind):
     shape = np.exp(-np.sum(voxel_positions(32, 40)[..., :axes] ** 2, axis=-1) / 4)
-    found = Map(write_map(tmp_path, provenance, -0.8 + 2.2**axes * 2 * shape))
+    found = Map(
+        write_map(tmp_path, provenance, 2.2**axes * 2 * shape - 1.2 - voxel_positions(32, 40) @ GRADIENT)
+    )
     row = found.at([0, 0, 0.1] * u.Mpc, web=2 * u.Mpc, samples=True)[0]
     # The samples are this field times a factor, so the faintest are voids and the strongest collapse along more axes.
     assert row["web_samples"][len(FACTORS) // 2] == axes and row["web_samples"][0] == 0

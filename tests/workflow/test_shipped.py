@@ -74,6 +74,11 @@ def test_a_table_may_have_distances_for_some_rows_and_redshifts_for_others(user)
         table["distance_upper_68"].notna().tolist() == [False, True, False]
         and table["flag"][2] == "beyond the map"
     )
+    (user.folder / "far.csv").write_text(
+        "ra,dec,distance_mpc,z_helio\n187.706,12.391,900,\n187.278,2.052,,0.158\n"
+    )
+    user.follow("darkmap query sky --table far.csv --smoothing 4 -o out.csv")
+    assert list(pd.read_csv(user.folder / "out.csv")) == list(table)
 
 
 def test_added_distances_are_compared_with_the_earlier_map(user):

@@ -98,7 +98,7 @@ def predict(
 
     model, sources = model or shipped.MODEL, Sources(**named)
     card, earlier = read_card(model)[0], Map(compare) if compare else None
-    names = [*map_files(output, card.levels), VIEWER, CHANGES]
+    names = [*map_files(output, card.levels), VIEWER, *[CHANGES] * bool(compare)]
     protect(tables_of(*sources.paths), *(output / name for name in names))
     sources.download()
     table, survey = sources.read(columns, h or card.h)

@@ -107,7 +107,7 @@ def query(
         len(before) + len(asked["group"]),
     )
 
-    rows, parts, unplaced = np.arange(len(positions)), [], np.flatnonzero(np.isnan(listed[:, 0]))
+    rows, parts, unplaced = np.arange(len(positions)), [], np.flatnonzero(np.isnan(listed).any(axis=1))
     # Among rows with distances, those that the map cannot place by a redshift stay blank.
     if targets is not None and (len(unplaced) == len(listed) or (found.outer and radius is None)):
         if radius is not None:
@@ -116,7 +116,9 @@ def query(
             found.at_redshifts(targets.iloc[unplaced], frame, environment).set_axis(first + unplaced)
         )
         rows = np.delete(rows, first + unplaced)
-    if len(rows) and radius is None:
+    if radius is None and (
+        not parts or (np.abs(positions[rows]).max(axis=1) <= found.nested[0].side / 2).any()
+    ):
         parts.append(found.at(positions[rows], frame, environment).set_axis(rows))
     elif radius is not None:
         parts.append(masses := found.mass(positions, radius))
@@ -126,6 +128,6 @@ def query(
         if environment:
             around = found.at(positions, frame, environment)
             parts = [masses.join(around[around.columns.difference(masses.columns, sort=False)])]
-    answer = pd.concat(parts).sort_index()
+    answer = pd.concat(parts).reindex(range(len(positions)))
     write_csv(with_own_columns(answer, table, columns, first) if table else answer, output)
     click.echo(found.remarks(masses=radius is not None), err=True)

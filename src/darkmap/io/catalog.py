@@ -103,9 +103,9 @@ def read_catalog(
 
 
 def columns_of(path: Path, mapped: Mapping[str, str]) -> dict[str, str]:
-    """Return those of the `mapped` columns that a table has."""
+    """Return those of the `mapped` columns that a table has in the same letter case, since b is not B."""
     sheet = Sheet(path, known_names(mapped))
-    return {quantity: title for quantity, title in mapped.items() if plain_name(title) in sheet}
+    return {quantity: title for quantity, title in mapped.items() if sheet.spells(title)}
 
 
 def read_k_survey(path: Path) -> Table:

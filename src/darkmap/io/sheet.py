@@ -63,8 +63,12 @@ class Sheet:
 
     def key(self, title: str) -> str:
         """Return the name of a column that a user gave: its plain one, unless a twin shares that."""
-        name, twins = split_title(title)[0], (f"={title}", f"={re.split(r'[\[(]', title)[0].strip()}")
+        name, twins = split_title(title)[0], (f"={title}", f"={_bare(title)}")
         return next((twin for twin in twins if twin in self and len(self._places[name]) > 1), name)
+
+    def spells(self, title: str) -> bool:
+        """Return whether a column has this name in the same letter case. Brackets after it do not count."""
+        return any(_bare(own) == _bare(title) for own in self.titles.values())
 
     def state(self, name: str, stated: str) -> None:
         """Let a unit or an equinox outrank what was known of a column."""
@@ -188,6 +192,10 @@ def to_numbers(path: Path, column: pd.Series, table: pd.DataFrame) -> pd.Series:
                 "not a plain number. Use one decimal mark throughout and no thousands separator, or leave it blank."
             )
     return numbers
+
+
+def _bare(title: str) -> str:
+    return re.split(r"[\[(]", title)[0].strip()
 
 
 def _text(column: pd.Series) -> pd.Series:

@@ -54,7 +54,7 @@ def targets_in(sheet: Sheet, mapped: Mapping[str, str]) -> pd.DataFrame:
     for velocity, names in REDSHIFTS.items():
         if names[0] in columns:
             columns[velocity] = f"{columns.pop(names[0])} [redshift]"
-    found = _with_positions(sheet, read_directions(sheet, columns))
+    found = read_directions(sheet, columns)
     for velocity, names in REDSHIFTS.items() if columns.keys().isdisjoint(VELOCITIES) else ():
         if name := next(filter(sheet.__contains__, names), None):
             speeds = read_speeds(sheet, velocity, f"{name} [redshift]")
@@ -65,13 +65,13 @@ def targets_in(sheet: Sheet, mapped: Mapping[str, str]) -> pd.DataFrame:
             f"{sheet.path} has no redshift whose frame is known. Name its column v_helio, v_cmb, v_gsr, z_helio or "
             f"z_cmb, or give --column {'v' if unclear.lower() in ('cz', 'v') else 'z'}_helio={unclear} if it is that."
         )
-    return found[["glon", "glat", *given]]
+    return _with_positions(sheet, found)[["glon", "glat", *given]]
 
 
-def places_in(sheet: Sheet, mapped: Mapping[str, str], h: float, unit: str | None) -> pd.DataFrame | None:
-    """Return `AXES`, or else `glon`, `glat` and `distance`, in Mpc/h. `unit` is that of lengths that state none.
+def places_in(sheet: Sheet, mapped: Mapping[str, str], h: float, unit: str | None) -> list[pd.DataFrame]:
+    """Return each way in which a table places its objects, the best first: `AXES`, or `glon`, `glat` and `distance`.
 
-    A table that has no distances gives None.
+    Lengths come in Mpc/h, and `unit` is that of any that state none.
     """
     factors = {"mpc/h": 1, "mpc": h, "kpc": h / 1e3, "pc": h / 1e6}
 
@@ -85,27 +85,27 @@ def places_in(sheet: Sheet, mapped: Mapping[str, str], h: float, unit: str | Non
         allowed = [implied] if (implied := DISTANCES.get(name)) else [usual.lower(), *factors]
         return sheet.numbers(name, {key: factors[key] for key in allowed if key in factors})
 
-    if not mapped and all(name in sheet for name in AXES):
-        return pd.DataFrame({name: length(name, unit or "mpc/h") for name in AXES})
     own = {key: title for key, title in mapped.items() if key not in ("z_helio", "z_cmb", *VELOCITIES)}
-    if own != mapped and not own.keys() & {
-        "dist",
-        "dm",
-    }:  # a redshift that the user names outranks the distances
-        return None
-    found = find_columns(sheet, own)
+    chosen = own.keys() & {"dist", "dm"}
+    if own != mapped and not chosen:  # a redshift that the user names outranks the distances
+        return []
+    found, axes, distances = find_columns(sheet, own), all(name in sheet for name in AXES), []
     name = found["dist"] if "dist" in own else next(filter(sheet.__contains__, DISTANCES), found.get("dist"))
-    if "dm" in found and ("dm" in own or not name):
-        distance = h * 10 ** (read_values(sheet, "dm", found["dm"], h) / 5 - 5)
-    elif name:
-        distance = length(name, DISTANCES.get(name) or unit)
+    stated = name and (name in sheet.units or DISTANCES.get(name) or unit)
+    if name and chosen != {"dm"} and (stated or chosen or not (axes or "dm" in found)):
+        distances.append(distance := length(name, DISTANCES.get(name) or unit))
         if len(wrong := sheet.text(name)[distance < 0]):
             raise sheet.fault(name, wrong, "is negative")
-    else:
-        return None
-    return _with_positions(sheet, read_directions(sheet, own, velocities=False))[["glon", "glat"]].assign(
-        distance=distance
-    )
+    if "dm" in found and chosen != {"dist"}:
+        distances.append(h * 10 ** (read_values(sheet, "dm", found["dm"], h) / 5 - 5))
+    ways = []
+    if distances and ("glat" in (sky := read_directions(sheet, own, velocities=False)) or not axes):
+        ways = [
+            _with_positions(sheet, sky)[["glon", "glat"]].assign(distance=one.mask(one == 0))
+            for one in distances
+        ]
+    # The axes come last, since their unit is seldom stated.
+    return ways + ([pd.DataFrame({axis: length(axis, unit or "mpc/h") for axis in AXES})] if axes else [])
 
 
 def _with_positions(sheet: Sheet, found: pd.DataFrame) -> pd.DataFrame:

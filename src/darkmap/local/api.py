@@ -13,7 +13,7 @@ from astropy.table import QTable
 
 from darkmap.errors import InputError
 from darkmap.local import query
-from darkmap.local.environment import Environment
+from darkmap.local.environment import Environment, smoothed_name
 from darkmap.local.places import galactic_positions, in_mpch, targets_at
 from darkmap.local.query import Frame
 
@@ -73,10 +73,12 @@ class Map:
         and knot at that smoothing, and `aperture` the D and J factors in a cone of that radius. For galaxies without a
         distance, give one of v_helio, v_cmb, v_gsr, z_helio and z_cmb.
         """
+        if unknown := [name for name in redshift if name[:2] not in ("v_", "z_") and name != "z"]:
+            raise TypeError(f"at() has no argument {unknown[0]}")
         scales = [] if smoothing is None else np.ravel(self._mpch(smoothing, "smoothing")).tolist()
         environment = Environment(
             scales,
-            None if web is None else float(self._mpch(web, "web")),
+            None if web is None else self._length(web, "web"),
             None if aperture is None else float(_with_unit(aperture, "aperture", u.deg).to_value(u.deg)),
         )
         if redshift:
@@ -85,13 +87,13 @@ class Map:
             found = self.plain.at(self._positions(where), frame, environment, samples=samples)
         for scale in scales:
             found.columns = found.columns.str.replace(
-                f"density_{scale:.3g}mpch", f"density_{scale / self.h:.3g}mpc"
+                smoothed_name(scale), smoothed_name(scale / self.h, "mpc")
             )
         return self._table(found, where)
 
     def mass(self, where: Where, radius: u.Quantity, *, samples: bool = False) -> QTable:
         """Return the mass of all matter in spheres. That of a named group follows its place in each sample."""
-        radius = float(self._mpch(radius, "radius"))
+        radius = self._length(radius, "radius")
         if names := _names(where):
             return self._table(self.plain.group_mass(names, radius, samples=samples), where)
         return self._table(self.plain.mass(self._positions(where), radius, samples=samples))
@@ -99,7 +101,9 @@ class Map:
     def sight_line(self, towards: SkyCoord | str, step: u.Quantity | None = None, **options: Any) -> QTable:
         """Return `at` along a direction, as far as the map reaches. `options` are those of `at`."""
         sky = (self.coordinates(towards)[0] if isinstance(towards, str) else towards).galactic
-        length = None if step is None else float(self._mpch(step, "step"))
+        if sky.size != 1:
+            raise InputError(f"There are {sky.size} directions. Give one for a sight line.")
+        length = None if step is None else self._length(step, "step")
         return self.at(self.plain.along(sky.l.deg, sky.b.deg, length) / self.h * u.Mpc, **options)
 
     def coordinates(self, names: str | Sequence[str]) -> SkyCoord:
@@ -134,11 +138,9 @@ class Map:
         """Draw a supergalactic slab of the expected density or of one sample, with the flow and the named groups."""
         from darkmap.local.results.figures.views import draw_slab
 
-        width = self.plain.side if side is None else float(self._mpch(side, "side"))
-        depth = width / 10 if thickness is None else float(self._mpch(thickness, "thickness"))
-        return draw_slab(
-            self.plain, plane, width, float(self._mpch(offset, "offset")), depth, sample, flow, ax
-        )
+        width = self.plain.side if side is None else self._length(side, "side")
+        depth = width / 10 if thickness is None else self._length(thickness, "thickness")
+        return draw_slab(self.plain, plane, width, self._length(offset, "offset"), depth, sample, flow, ax)
 
     def plot_sky(
         self,
@@ -151,8 +153,13 @@ class Map:
         """Draw the mean density through a shell, in Galactic coordinates."""
         from darkmap.local.results.figures.views import draw_shell
 
-        far = self.plain.side / 2 if outer is None else float(self._mpch(outer, "outer"))
-        return draw_shell(self.plain, float(self._mpch(inner, "inner")), far, sample, ax)
+        far = self.plain.side / 2 if outer is None else self._length(outer, "outer")
+        return draw_shell(self.plain, self._length(inner, "inner"), far, sample, ax)
+
+    def _length(self, length: u.Quantity, name: str) -> float:
+        if (values := self._mpch(length, name)).size != 1:
+            raise InputError(f"{name} has {values.size} values. Give one.")
+        return float(values.item())
 
     def _mpch(self, length: u.Quantity, name: str) -> np.ndarray:
         return in_mpch(_with_unit(length, name, u.Mpc), self.h)
@@ -160,6 +167,8 @@ class Map:
     def _positions(self, where: Where) -> np.ndarray:
         if names := _names(where):
             return np.array([self.plain.group(name) for name in names])
+        if isinstance(where, list | tuple) and where and all(isinstance(one, SkyCoord) for one in where):
+            return np.vstack([self._positions(one) for one in where])
         if not isinstance(where, SkyCoord):
             return self._mpch(where, "A position")
         if isinstance(where.data, UnitSphericalRepresentation):

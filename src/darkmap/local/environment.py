@@ -11,6 +11,11 @@ WEB_TYPES = ("void", "sheet", "filament", "knot")  # by the number of axes along
 WIDEST_APERTURE = 30.0  # degrees
 
 
+def smoothed_name(scale: float, unit: str = "mpch") -> str:
+    """Return the column of the density at a smoothing scale."""
+    return f"density_{scale:g}{unit}"
+
+
 @dataclass(frozen=True)
 class Environment:
     """What is asked of each object, besides the density and the flow at its place."""

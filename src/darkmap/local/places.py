@@ -99,14 +99,13 @@ def read_objects(
 
     sheet = open_objects(path, mapped)
     positions = np.full((len(sheet.cells), 3), np.nan)
-    if (found := places_in(sheet, mapped, h, unit)) is not None:
-        if "distance" not in found:
-            return found.to_numpy(), None
-        positions = galactic_positions(*found.to_numpy().T)
+    for way in (ways := places_in(sheet, mapped, h, unit)):
+        found = galactic_positions(*way.to_numpy().T) if "distance" in way else way.to_numpy()
+        positions = np.where(np.isnan(positions).any(axis=1, keepdims=True), found, positions)
     try:
         return positions, targets_in(sheet, mapped) if np.isnan(positions).any() else None
     except NoRedshiftError as error:
-        if found is not None:
+        if ways:
             return positions, None
         raise InputError(
             f"{error} Or give it a distance: distance_mpc, distance_mpch, Dist or DM; or sgx, sgy and sgz."

@@ -113,21 +113,21 @@ class Map(MapFolder):
         parts, moving = [], [level for level in self.nested if level.flow is not None]
         for rows in _blocks(np.arange(len(targets)), MANY_OBJECTS // max(self.sample_count, 40)):
             direction, distances, flag = self.redshift_model.likely_distances(targets.iloc[rows])
-            parts.append(part := pd.DataFrame({"flag": flag}, rows))
-            if not (held := flag == "").any():
-                continue
-            places = hosting_places(self, direction[held], distances[held])
-            found = _where(direction[held] * np.median(distances[held], axis=1)[:, None])
+            # Where every row is flagged, any place gives the columns.
+            held = np.flatnonzero(flag == "")
+            direction, distances = (
+                (direction[held], distances[held]) if len(held) else (np.eye(3)[:1], np.ones((1, 1)))
+            )
+            places = hosting_places(self, direction, distances)
             values = {"distance": np.linalg.norm(places, axis=-1)} | self._moving(
                 moving, places, self._motion(frame)
             )
+            found = _where(direction * values["distance"].mean(axis=0)[:, None])
             found = found.assign(**_summaries(values, bool(self.samples), samples))
-            found["distance"] = np.median(distances[held], axis=1)
             if environment:
                 found = found.join(self._surroundings(places, environment, samples))
-            parts[-1] = found.set_axis(rows[held]).reindex(rows).join(part)
-        table = pd.concat(parts)
-        return table[[*table.columns.drop("flag"), "flag"]]
+            parts.append(found[: len(held)].set_axis(rows[held]).reindex(rows).assign(flag=flag))
+        return pd.concat(parts)
 
     def _moving(
         self, moving: Sequence[MapLevel], places: np.ndarray, motion: np.ndarray

@@ -12,7 +12,7 @@ from darkmap.fields.nested import (
     smoothed_at,
 )
 from darkmap.fields.tides import tidal_tensors
-from darkmap.local.environment import Environment
+from darkmap.local.environment import Environment, smoothed_name
 from darkmap.local.maps.folder import MapFolder
 from darkmap.local.maps.posterior import integral_units
 from darkmap.local.settings import Sky
@@ -27,7 +27,7 @@ def in_samples(asked: Environment, found: MapFolder, places: np.ndarray) -> dict
     """Return each quantity, indexed [sample, object]. So are the `places`, unless all samples share them."""
     asks: dict[tuple[str, ...], Callable[[Cubes, np.ndarray], Sequence[np.ndarray]]] = {}
     if asked.smoothing:
-        names = tuple(f"density_{scale:.3g}mpch" for scale in asked.smoothing)
+        names = tuple(smoothed_name(scale) for scale in asked.smoothing)
         asks[names] = lambda cubes, points: [smoothed_at(cubes, points, scale) for scale in asked.smoothing]
     if web := asked.web:
         asks["web",] = lambda cubes, points: [

@@ -3,6 +3,7 @@ import pytest
 from astropy.table import Table
 
 from darkmap.errors import InputError
+from darkmap.io.catalog import columns_of
 from darkmap.local.survey.merging import with_distances
 from darkmap.local.survey.sources import Sources
 
@@ -53,11 +54,17 @@ def test_each_galaxy_is_listed_once_with_its_most_precise_distance():
     [
         ([(NAN, 70, 50, 30, 0.2, NAN, 17)], "adds no distance"),
         ([(1, 10, 50, 30, 0.1, 700, 12), (NAN, 10, 50, 30.1, 0.1, 700, 12)], "more than once"),
+        ([(NAN, 70, 50, 30, 0.1, 700, 12), (NAN, 70.0001, 50, 30.1, 0.1, 720, 12)], "more than once"),
+        ([(1, 200, -50, 25, 0.1, 700, 12)], "adds no distance"),
     ],
 )
 def test_a_table_that_cannot_be_added_is_refused(rows, message):
     with pytest.raises(InputError, match=message):
         with_distances(BASE, table("mine", *rows))
+
+
+def test_an_error_of_zero_is_a_blank_and_beats_no_precise_distance():
+    assert with_distances(BASE, table("mine", (2, 20, 50, 33, 0, 900, 13)))["dm"][1] == 31
 
 
 def test_distances_in_another_unit_are_refused():
@@ -73,3 +80,8 @@ def test_a_column_is_named_for_the_catalogue_that_has_it(cf3, kt2017, tmp_path):
     assert merged["dm"][merged["pgc"] == 41361].item() == pytest.approx(31.02, abs=0.01)
     with pytest.raises(InputError, match="None of your catalogues has the column Dits"):
         sources.read({"dist": "Dits"}, 0.75)
+
+
+def test_a_magnitude_is_not_taken_for_another_tables_latitude(tmp_path):
+    (path := tmp_path / "y.csv").write_text("glon,glat,dm,e_dm,B,D [kpc]\n10,50,31,0.1,12,5\n")
+    assert columns_of(path, {"glat": "b", "dist": "D [Mpc]"}) == {"dist": "D [Mpc]"}

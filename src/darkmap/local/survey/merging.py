@@ -9,8 +9,12 @@ from scipy.spatial import KDTree
 
 from darkmap.errors import InputError
 from darkmap.local.survey.matching import MATCH_ANGLE, MATCH_SPEED, directions
+from darkmap.local.survey.observed import credible_errors
+from darkmap.local.tuning import CatalogTuning
 
 MOST_OFFSET, FEWEST_SHARED = 0.5, 5  # mag in the median, between the moduli of so many shared galaxies
+
+MOST_APART = 0.25  # degrees, between two rows with the same PGC number
 
 log = logging.getLogger(__name__)
 
@@ -21,9 +25,12 @@ def with_distances(catalog: Table, more: Table) -> Table:
     A galaxy keeps the more precise of two distances, or else the later. Catalogues share their sources, so a mean would
     count some twice.
     """
-    name, merged = more.meta["name"], catalog.copy()
+    name, merged, given = more.meta["name"], catalog.copy(), len(more)
     more = more[np.isfinite(more["dm"] + more["e_dm"] + more["glon"] + more["glat"])]
     rows = _counterparts(more, catalog)
+    apart = np.linalg.norm(directions(more) - directions(catalog[rows]), axis=1)
+    elsewhere = (rows >= 0) & (apart > np.radians(MOST_APART))
+    more, rows = more[~elsewhere], rows[~elsewhere]
     shared, new, rows = more[rows >= 0], more[(rows < 0) & np.isfinite(more["v_gsr"])], rows[rows >= 0]
     offsets = pd.Series(shared["dm"] - catalog["dm"][rows]).dropna()
     if len(offsets) >= FEWEST_SHARED and abs(offsets.median()) > MOST_OFFSET:
@@ -36,7 +43,9 @@ def with_distances(catalog: Table, more: Table) -> Table:
             f"{name} adds no distance to {catalog.meta['name']}. Each row needs a position and a distance with its "
             "error, and a galaxy that is not yet listed needs a velocity."
         )
-    better = ~(catalog["e_dm"][rows] + 0 * catalog["dm"][rows] < shared["e_dm"])
+    errors = np.append(catalog["e_dm"] + 0 * catalog["dm"], shared["e_dm"])
+    errors = credible_errors(errors, CatalogTuning().least_error)
+    better = ~(errors[rows] < errors[len(catalog) :])
     for column in {"dm", "e_dm", "v_gsr", "b_mag", "k_mag"}.intersection(more.colnames, catalog.colnames):
         taken = better if column in ("dm", "e_dm") else np.isnan(catalog[column][rows])
         merged[column][rows[taken]] = shared[column][taken]
@@ -51,6 +60,8 @@ def with_distances(catalog: Table, more: Table) -> Table:
         "in place of less precise ones": better.sum() - len(shared) + len(offsets),
         "unused beside more precise ones": np.sum(~better),
         "unused for lack of a velocity": len(more) - len(shared) - len(new),
+        "unused because that PGC number lies elsewhere": elsewhere.sum(),
+        "rows without a position, a distance or its error": given - len(elsewhere),
     }
     said = f"distances of {name}: " + ", ".join(
         f"{count:,} {what}" for what, count in counts.items() if count
@@ -73,7 +84,11 @@ def _counterparts(more: Table, catalog: Table) -> np.ndarray:
     numbered = pd.Series(np.arange(len(catalog)), np.asarray(catalog["pgc"]))[np.isfinite(catalog["pgc"])]
     rows = numbered.reindex(np.asarray(more["pgc"])).to_numpy(float)
     rows = np.where(np.isnan(rows), np.where(alike, nearest, -1), rows).astype(int)
-    if (twice := pd.Series(rows).duplicated().to_numpy() & (rows >= 0)).any():
+    twice = pd.Series(rows).duplicated().to_numpy() & (rows >= 0)
+    for first, second in KDTree(directions(more)).query_pairs(np.radians(MATCH_ANGLE / 3600)):
+        apart = abs(more["v_gsr"][first] - more["v_gsr"][second])
+        twice[second] |= np.isnan(more["pgc"][first] + more["pgc"][second]) and apart < MATCH_SPEED
+    if twice.any():
         raise InputError(
             f"{more.meta['name']} lists the galaxy at (l, b) = ({more['glon'][twice][0]:.3f}, "
             f"{more['glat'][twice][0]:.3f}) more than once. Keep one row for it, or give each its PGC number."

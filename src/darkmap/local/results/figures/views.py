@@ -82,7 +82,11 @@ def draw_slab(
 
 def draw_shell(found: Map, inner: float, outer: float, sample: int | None, axes: Axes | None) -> Figure:
     """Draw the mean density along each sight line through a shell."""
-    _require_within(found, outer, outer - inner if inner >= 0 else 0)
+    if not 0 <= inner < outer:
+        raise InputError(
+            f"The shell would run from {inner / found.h:.3g} to {outer / found.h:.3g} Mpc. Give both radii."
+        )
+    _require_within(found, outer, outer - inner)
     cubes, radii = _densities(found, sample), (inner + outer) / 2 + voxel_centres(8 * LAYERS, outer - inner)
     column = np.mean([blended(cubes, radius * sight_lines(NSIDE))[:, 0] for radius in radii], axis=0).clip(
         1e-3
