@@ -1,17 +1,25 @@
 """Whether a model holds for other catalogues, on the test cubes of its run: surveys.py RUN CUBES CASE..."""
 
+import shutil
 import sys
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from darkmap.fields.cubes import sphere_weights
+from darkmap.io.store import read_document, write_document
+from darkmap.learn.model_files import CARD
+from darkmap.local.network.card import CARD_FORMAT
 from darkmap.local.network.model import TrainedModel
 from darkmap.local.network.sample_scores import OUTER, SampleScores
+from darkmap.local.outer.card import OUTER_FOLDER, read_outer_card
+from darkmap.local.outer.mocks import choose_observers
 from darkmap.local.settings import FEWEST_SAMPLES
 from darkmap.local.statistics.guard import mismatches, statistics
 from darkmap.local.statistics.intervals import headline_coverage
+from darkmap.local.validation.outer_scores import score_outer
 
 run, cubes = Path(sys.argv[1]), int(sys.argv[2])
 model, box = TrainedModel(run / "local/models/fiducial"), run / "simulations/test"
@@ -81,5 +89,26 @@ def stability() -> None:
     print("per cent that leave (1 and 2 Mpc/h anywhere, then about galaxies):", 100 * np.mean(shares, axis=0))
 
 
-for case in sys.argv[3:] or [*SURVEYS, "stability"]:
-    stability() if case == "stability" else coverage(case)
+def outer() -> None:
+    """Score the outer level where distances are twice as many, and the imprecise ones worse, as in Cosmicflows-4."""
+    card, made = read_outer_card(model.folder / OUTER_FOLDER)
+    large, grid = (
+        run / "simulations/outer_test",
+        f"grid_cic_{card.settings.cube.side / card.settings.cube.cells}.h5",
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(shutil.copytree(model.folder / OUTER_FOLDER, Path(scratch, "model")))
+        changed = card.survey.changed(np.array([[1.5], [1], [2.5], [2]]), np.array([0.8, 1.1, 1.1, 1]))
+        write_document(folder / CARD, card.plain() | {"survey": changed.plain()}, made, CARD_FORMAT)
+        files = [large / "galaxies.h5", large / grid, folder / "observers.h5"]
+        cells = card.settings.cube.cells
+        choose_observers(
+            grid=files[1], output=files[2], count=cubes, cells=cells, split="test", seed=2, provenance=made
+        )
+        score_outer(model=folder, validation=files, test=files, output=folder / "scores.json", provenance={})
+        found = read_document(folder / "scores.json")
+    print("outer", found["coverage"], {name: np.ravel(value)[0] for name, value in found["scores"].items()})
+
+
+for case in sys.argv[3:] or [*SURVEYS, "stability", "outer"]:
+    coverage(case) if case in SURVEYS else {"stability": stability, "outer": outer}[case]()

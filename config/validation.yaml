@@ -1,8 +1,8 @@
-# The run that trains the model in the package, and gives the figures of docs/validation.md and docs/outer.md.
+# The run behind docs/validation.md: the built-in universe, observed as Cosmicflows-3 and its parent observe the sky.
 # It is sized for one GPU.
 name: validation
 catalog: cf3
-redshifts: [kt2017, 2mrs]
+redshifts: kt2017
 
 simulations:
   train: {seed: 1, box: 125, particles: 250}
@@ -28,30 +28,18 @@ simulations:
     box: 80
     particles: 160
     galaxies: {mass_scatter: 0.35, light_scatter: 0.3, satellites: 0.05, void_density: 1, velocity_bias: 0.75}
-  outer_train: {seed: 101, box: 512, particles: 256, steps: 10, galaxies: {share: 0.08}}
-  outer_low:
-    {seed: 104, box: 512, particles: 256, steps: 10, galaxies: {share: 0.08, void_density: 4}, cosmology: {sigma_8: 0.78, omega_m: 0.3}}
-  outer_validation: {seed: 102, box: 512, particles: 256, steps: 10, galaxies: {share: 0.08}}
-  outer_test: {seed: 103, box: 512, particles: 256, steps: 10, galaxies: {share: 0.08}}
 
 local:
-  survey_range: {}
   splits:
     more_training: [low_sigma_8, high_sigma_8, box_7, box_8, box_9, box_10, box_11, box_12]
     validation_cubes: 4
     sampled_cubes: 48
   levels:
     inner: {epochs: 14}
-  outer:
-    train: [outer_train, outer_low]
-    steps: 8000
-    validation_cubes: 48
-    test_cubes: 50
-    network: {width: 20, sampler: {width: 16, draws: 1, passes: 6}}
   samples: 200
   realizations: 100
   models:
     fiducial:
-      network: {width: 28, sampler: {width: 32, patch: 48, draws: 2, passes: 8}}
+      network: {width: 32, sampler: {width: 64, patch: 48, draws: 2, passes: 16}}
       training: {epochs: 16, steps_per_epoch: 500, batch_size: 4, learning_rate: 0.004, weight_decay: 0.03}
     other_physics: {like: fiducial, splits: {test: other_physics, test_cubes: 32, sampled_cubes: 32}}

@@ -55,7 +55,8 @@ rule outer_survey:
     conda:
         CONDA
     params:
-        **LOCAL.plain("variations", "survey_range"),
+        **LOCAL.plain("variations"),
+        **OUTER.plain("survey_range"),
         code=code("local/outer/survey"),
     script:
         "../../workflow/scripts/local/outer/survey.py"

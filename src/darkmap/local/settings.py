@@ -67,6 +67,19 @@ class Level(Settings):
     """By default as many as the fiducial model has."""
 
 
+class SurveyRange(Settings):
+    """How far the catalogues of a training stray from the fitted one, so that the model serves others too."""
+
+    without_parent: float = Field(0.3, ge=0, lt=1)
+    """The share of mocks that lack the parent."""
+    depth: tuple[float, float] = (-0.4, 1.0)
+    """Added to the limiting magnitude of a catalogue that has no parent."""
+    distances: tuple[PositiveFloat, PositiveFloat] = (0.6, 2.5)
+    """The factor on the odds that a galaxy of a redshift survey has a distance."""
+    errors: tuple[PositiveFloat, PositiveFloat] = (0.75, 1.45)
+    """The factor on the errors of the moduli, which precise indicators and the others draw separately."""
+
+
 class Outer(Settings):
     """The level around the fiducial model's cube. It is made if `redshifts` has a survey in K, or for a mock."""
 
@@ -84,6 +97,7 @@ class Outer(Settings):
     test_cubes: int = Field(8, ge=2)
     network: dict[str, Any] = Field({"width": 16, "sampler": {"width": 16, "draws": 1, "passes": 4}})
     """Changes to the default network."""
+    survey_range: SurveyRange | None = None
 
     @property
     def boxes(self) -> tuple[str, ...]:
@@ -173,19 +187,6 @@ class Variations(Settings):
     """Of the moduli of each kind of distance indicator."""
     velocity_bias: float = Field(0.08, ge=0, le=0.3)
     """Of the satellites' speeds, as a share."""
-
-
-class SurveyRange(Settings):
-    """How far the catalogues of a training stray from the fitted one, so that the model serves others too."""
-
-    without_parent: float = Field(0.3, ge=0, lt=1)
-    """The share of mocks that lack the parent."""
-    depth: tuple[float, float] = (-0.4, 1.0)
-    """Added to the limiting magnitude of a catalogue that has no parent."""
-    distances: tuple[PositiveFloat, PositiveFloat] = (0.6, 2.5)
-    """The factor on the odds that a galaxy of a redshift survey has a distance."""
-    errors: tuple[PositiveFloat, PositiveFloat] = (0.75, 1.45)
-    """The factor on the errors of the moduli, which precise indicators and the others draw separately."""
 
 
 class Inputs(Settings):

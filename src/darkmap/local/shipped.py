@@ -1,4 +1,4 @@
-"""The files that come with the package. `benchmarks/ship.py` makes them from a run of config/validation.yaml."""
+"""The files that come with the package. `benchmarks/ship.py` makes them from a run of config/shipped.yaml."""
 
 from pathlib import Path
 
