@@ -1,5 +1,7 @@
 """The command that asks a map for densities, velocities, masses and surroundings."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +9,8 @@ import click
 
 from darkmap.cli.answers import with_own_columns, write_csv
 from darkmap.cli.options import COLUMNS, CSV_FILE, EXISTING, MAP_FOLDER, files_of_map, protect, tables_of
+
+FEW = 3  # positions
 
 
 def _coordinates(flag: str, names: str, text: str) -> Any:
@@ -83,6 +87,11 @@ def query(
     """
     if not any(asked.values()):
         raise click.UsageError("Give a position, as in --group Virgo or --galactic 284 74 12.")
+    few = not (asked["table"] or asked["sight_line"]) and sum(map(len, filter(None, asked.values()))) <= FEW
+    if few and not (smoothing or web or aperture) and "numba" not in sys.modules:
+        os.environ.setdefault(
+            "NUMBA_DISABLE_JIT", "1"
+        )  # plain Python has answered before numba would have started
     import numpy as np
     import pandas as pd
 

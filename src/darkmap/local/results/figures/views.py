@@ -46,6 +46,8 @@ def draw_slab(
             normal: offset + voxel_centres(LAYERS, thickness)
         }
         points = np.stack(np.meshgrid(*(along[axis] for axis in range(3)), indexing="ij"), axis=-1)
+        # A level that is finer than the layers would only add noise, and the one around it holds its mean.
+        cubes = [cubes[0], *(one for one in cubes[1:] if one[0] / len(one[1]) > thickness / LAYERS / 2)]
         values = blended(cubes, points.reshape(-1, 3)).reshape(*points.shape[:3], -1)
         return np.asarray(values.transpose(shown[1], shown[0], normal, 3).mean(axis=2))
 
@@ -75,7 +77,7 @@ def draw_slab(
     near = {
         name: at[shown] / found.h
         for name, at in _places(found, side).items()
-        if abs(at[normal] - offset) < 0.75 * thickness and np.abs(at[shown]).max() < side / 2
+        if abs(at[normal] - offset) < 0.55 * thickness and np.abs(at[shown]).max() < side / 2
     }
     return _finished(axes, image, near, "right")
 
