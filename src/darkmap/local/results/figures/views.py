@@ -77,7 +77,7 @@ def draw_slab(
     near = {
         name: at[shown] / found.h
         for name, at in _places(found, side).items()
-        if abs(at[normal] - offset) < 0.55 * thickness and np.abs(at[shown]).max() < side / 2
+        if abs(at[normal] - offset) < 0.6 * thickness and np.abs(at[shown]).max() < side / 2
     }
     return _finished(axes, image, near, "right")
 
