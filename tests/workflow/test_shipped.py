@@ -84,7 +84,7 @@ def test_a_table_may_have_distances_for_some_rows_and_redshifts_for_others(user)
 def test_added_distances_are_compared_with_the_earlier_map(user):
     printed = user.follow(blocks("tutorials.md", "sh", "Add your own").splitlines()[-1] + " --samples 0")
     groups = pd.read_csv(user.folder / "mine/changes.csv").dropna(subset="group").set_index("group")
-    assert "distances of mine.csv: 1 " in printed and abs(groups["ratio"]["Virgo"] - 1) < 0.2
+    assert "distances of mine.csv: 1 " in printed and abs(groups["ratio"]["Virgo"] - 1) < 0.05
 
 
 def test_the_tutorials_for_redshifts_download_what_they_name(user, kt2017, serve):
@@ -101,7 +101,8 @@ def test_the_tutorials_for_redshifts_download_what_they_name(user, kt2017, serve
 
 def test_a_catalogue_without_its_redshift_surveys_passes_the_guard(user):
     assert "has no outer level" in user.follow("darkmap predict --catalog cf3 --samples 0 -o alone")
-    masses = [Map(user.folder / name).mass("Virgo", 4 * u.Mpc)["mass"][0] for name in ("alone", "sky")]
+    maps = (Map(user.folder / name).plain.without_samples() for name in ("alone", "sky"))
+    masses = [one.group_mass("Virgo", 3)["mass"][0] for one in maps]
     assert 0.6 < masses[0] / masses[1] < 1.6
 
 

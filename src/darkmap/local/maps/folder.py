@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -147,6 +148,13 @@ class MapFolder:
     def sample_count(self) -> int:
         """Which is 0 for a map of the means alone."""
         return len(self.samples["density"]) if self.samples else 0
+
+    def without_samples(self) -> Self:
+        """Return the map that `--samples 0` would have given within density.fits: the network's direct prediction."""
+        other = copy(self)
+        other.samples, other.outer, other.density = None, None, self.directory.get("density", self.density)
+        other.levels = [replace(self.levels[0], density=other.density, samples=None, flows=None)]
+        return other
 
     def describe(self) -> str:
         """Say what made the map, and what it holds."""

@@ -14,6 +14,10 @@ SHOWN = 5
 
 def changes(before: Map, after: Map) -> pd.DataFrame:
     """Return the masses of the named groups in both maps, and then those of a grid of spheres, most changed first."""
+    if not (
+        before.samples and after.samples
+    ):  # the samples' mean and the direct prediction differ by themselves
+        before, after = before.without_samples(), after.without_samples()
     side = min(before.side, after.side)
     centres = voxel_positions(int(side / SPACING), side).reshape(-1, 3)
     centres = centres[np.linalg.norm(centres, axis=1) + RADIUS <= side / 2]
