@@ -15,7 +15,7 @@ MANIFEST = "results/smoke/simulations/mine/manifest.json"
 
 def test_naming_a_finished_run_is_enough(copy):
     (copy.results / "figures/slices.png").unlink()
-    assert "1 of 1 steps" in copy.darkmap("run", "figure6", "--config", "name=smoke")
+    assert "Jobs to run: 1." in copy.darkmap("run", "figure6", "--config", "name=smoke")
     assert "replace=true" in copy.darkmap("run", "--config", "name=smoke", "catalog=cf3", check=False)
 
 

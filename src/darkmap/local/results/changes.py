@@ -9,7 +9,7 @@ from darkmap.local.maps.landmarks import GROUPS
 from darkmap.local.query import Map
 
 RADIUS, SPACING = 2.0, 2.5  # Mpc/h
-SHOWN = 5
+SHOWN, LEAST_CHANGE = 5, 0.02
 
 
 def changes(before: Map, after: Map) -> pd.DataFrame:
@@ -44,7 +44,13 @@ def describe_changes(table: pd.DataFrame) -> str:
         lines.append(
             f"Of {len(spheres):,} spheres, {spheres['outside_95'].mean():.1%} left their earlier 95% interval."
         )
-    lines.append(f"The masses within {RADIUS:g} Mpc/h that changed most, in Msun/h:")
+    table = table[np.abs(table["ratio"] - 1) > LEAST_CHANGE]
+    masses = f"within {RADIUS:g} Mpc/h"
+    lines.append(
+        f"The masses {masses} that changed most, in Msun/h:"
+        if len(table)
+        else f"No mass {masses} changed by {LEAST_CHANGE:.0%}."
+    )
     for row in table.sort_values("ratio", key=lambda ratio: -np.abs(np.log(ratio)))[:SHOWN].itertuples():
         near = f", near {row.nearest_galaxy}" * bool(row.nearest_galaxy)
         place = row.group or f"SGX SGY SGZ = {row.sgx:.1f} {row.sgy:.1f} {row.sgz:.1f}{near}"
