@@ -110,7 +110,7 @@ class Map(MapFolder):
         from darkmap.local.surroundings import hosting_places  # which other queries need not wait for
 
         environment.require_possible(self)
-        parts, moving = [], [level for level in self.nested if level.flow is not None]
+        parts = []
         for rows in _blocks(np.arange(len(targets)), MANY_OBJECTS // max(self.sample_count, 40)):
             direction, distances, flag = self.redshift_model.likely_distances(targets.iloc[rows])
             # Where every row is flagged, any place gives the columns.
@@ -119,8 +119,8 @@ class Map(MapFolder):
                 (direction[held], distances[held]) if len(held) else (np.eye(3)[:1], np.ones((1, 1)))
             )
             places = hosting_places(self, direction, distances)
-            values = {"distance": np.linalg.norm(places, axis=-1)} | self._moving(
-                moving, places, self._motion(frame)
+            values = {"distance": np.linalg.norm(places, axis=-1)} | self._in_each_sample(
+                places, self._motion(frame)
             )
             found = _where(direction * values["distance"].mean(axis=0)[:, None])
             found = found.assign(**_summaries(values, bool(self.samples), samples))
@@ -129,23 +129,15 @@ class Map(MapFolder):
             parts.append(found[: len(held)].set_axis(rows[held]).reindex(rows).assign(flag=flag))
         return pd.concat(parts)
 
-    def _moving(
-        self, moving: Sequence[MapLevel], places: np.ndarray, motion: np.ndarray
-    ) -> dict[str, np.ndarray]:
+    def _in_each_sample(self, places: np.ndarray, motion: np.ndarray) -> dict[str, np.ndarray]:
         """Return the density and the velocities at each sample's own places."""
-
-        def cube(expected: np.ndarray | None, drawn: np.ndarray | None, index: int) -> np.ndarray:
-            chosen = expected if drawn is None else drawn[index]
-            assert chosen is not None
-            return chosen.reshape(*chosen.shape[:3], -1)
-
-        density, flow = (
-            np.stack([blended(cubes(index), points) for index, points in enumerate(places)])
-            for cubes in (
-                lambda index: [(one.side, cube(one.density, one.samples, index)) for one in self.nested],
-                lambda index: [(one.side, cube(one.flow, one.flows, index)) for one in moving],
-            )
+        density = np.stack(
+            [
+                blended([(side, cube[..., None]) for side, cube in self.densities(index)], points)
+                for index, points in enumerate(places)
+            ]
         )
+        flow = np.stack([blended(self.flows(index), points) for index, points in enumerate(places)])
         flow += motion
         radial = np.sum(flow * places, axis=-1) / np.maximum(np.linalg.norm(places, axis=-1), 1e-30)
         return {"density": density[..., 0], **dict(zip(VELOCITIES, (radial, *np.moveaxis(flow, -1, 0))))}

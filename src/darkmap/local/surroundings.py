@@ -43,7 +43,7 @@ def in_samples(asked: Environment, found: MapFolder, places: np.ndarray) -> dict
         asks["d_factor", "j_factor"] = lambda cubes, points: list((units * _factors(cubes, points, angle)).T)
 
     def of_sample(index: int) -> dict[str, np.ndarray]:
-        cubes, points = _densities(found, index), places[index % len(places)]
+        cubes, points = found.densities(index), places[index % len(places)]
         return {name: one for names, ask in asks.items() for name, one in zip(names, ask(cubes, points))}
 
     drawn = each(of_sample, range(found.sample_count or 1))
@@ -64,18 +64,14 @@ def hosting_places(found: MapFolder, direction: np.ndarray, distances: np.ndarra
             distances.shape
         )
 
-    expected = along([(level.side, level.density) for level in found.nested]) + 1e-6
+    expected = along(found.densities()) + 1e-6
 
     def place(index: int) -> np.ndarray:
-        below = np.cumsum((along(_densities(found, index)) + 1e-6) / expected, axis=1)
+        below = np.cumsum((along(found.densities(index)) + 1e-6) / expected, axis=1)
         share = (index + 0.5) / found.sample_count
         return points[np.arange(len(points)), np.sum(below < share * below[:, -1:], axis=1)]
 
     return np.stack(each(place, range(found.sample_count)))
-
-
-def _densities(found: MapFolder, index: int) -> Cubes:
-    return [(one.side, one.density if one.samples is None else one.samples[index]) for one in found.nested]
 
 
 def _factors(densities: Cubes, points: np.ndarray, angle: float) -> np.ndarray:

@@ -149,6 +149,21 @@ class MapFolder:
         """Which is 0 for a map of the means alone."""
         return len(self.samples["density"]) if self.samples else 0
 
+    def densities(self, sample: int | None = None) -> list[tuple[float, np.ndarray]]:
+        """Return the side and the density of each `nested` level: one sample's if it has any, or else the expected."""
+        return [
+            (one.side, one.density if sample is None or one.samples is None else one.samples[sample])
+            for one in self.nested
+        ]
+
+    def flows(self, sample: int | None = None) -> list[tuple[float, np.ndarray]]:
+        """Return the same for the levels that have a flow."""
+        return [
+            (one.side, one.flow if sample is None or one.flows is None else one.flows[sample])
+            for one in self.nested
+            if one.flow is not None
+        ]
+
     def without_samples(self) -> Self:
         """Return the map that `--samples 0` would have given within density.fits: the network's direct prediction."""
         other = copy(self)

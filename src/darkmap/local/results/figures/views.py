@@ -55,11 +55,7 @@ def draw_slab(
     density = averaged(_densities(found, sample), PIXELS)[..., 0].clip(1e-3)
     image = axes.imshow(density, DENSITY_COLOURS, _norm(density), origin="lower", extent=(-half, half) * 2)
     if flow:
-        moving = [
-            (one.side, one.flow if sample is None or one.flows is None else one.flows[sample])
-            for one in found.nested
-        ]
-        speeds = averaged([(length, cube) for length, cube in moving if cube is not None], 64)[..., shown]
+        speeds = averaged(found.flows(sample), 64)[..., shown]
         centres, (across, up) = (
             voxel_centres(64, 2 * half),
             np.moveaxis(speeds - speeds.mean(axis=(0, 1)), -1, 0),
@@ -117,10 +113,7 @@ def _require_within(found: Map, reach: float, extent: float) -> None:
 def _densities(found: Map, sample: int | None) -> Cubes:
     if sample is not None and not 0 <= sample < found.sample_count:
         raise InputError(f"There is no sample {sample}. The map has {found.sample_count}, counted from 0.")
-    return [
-        (one.side, (one.density if sample is None or one.samples is None else one.samples[sample])[..., None])
-        for one in found.nested
-    ]
+    return [(side, cube[..., None]) for side, cube in found.densities(sample)]
 
 
 def _places(found: Map, side: float) -> dict[str, np.ndarray]:
