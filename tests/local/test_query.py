@@ -240,6 +240,11 @@ def test_many_positions_get_the_answers_of_few_and_are_written_as_pandas_writes_
     ).splitlines()
 
 
+def test_an_answer_named_zip_is_a_zip_file(maps, tmp_path):
+    query(maps, "--group", "Virgo", "-o", tmp_path / "answer.zip")
+    assert pd.read_csv(tmp_path / "answer.zip", compression="zip")["distance"].item() == pytest.approx(11.82)
+
+
 def test_an_answer_is_compressed_as_its_name_says(maps, tmp_path):
     query(maps, "--group", "Virgo", "-o", tmp_path / "answer.csv.gz")
     assert pd.read_csv(tmp_path / "answer.csv.gz", compression="gzip")["distance"].item() == pytest.approx(

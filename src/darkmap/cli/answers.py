@@ -1,8 +1,5 @@
 """The tables with which commands answer."""
 
-import bz2
-import gzip
-import lzma
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
@@ -11,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 DIGITS, BLOCK = "%.5g", 4096
-OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 QUOTED = frozenset(',"\n\r')
 
 
@@ -34,6 +30,8 @@ def with_own_columns(answer: Any, table: Path, columns: Mapping[str, str], first
 
 def write_csv(table: Any, output: Path | None) -> None:
     """Write a table to a file, or else to standard output. No text in it is a spreadsheet's formula."""
+    from pandas.io.common import get_handle
+
     from darkmap.io.atomic import atomic
     from darkmap.report.tables import inert
 
@@ -41,7 +39,8 @@ def write_csv(table: Any, output: Path | None) -> None:
         file = sys.stdout
         if output:
             draft = stack.enter_context(atomic(output))
-            file = stack.enter_context(OPENERS.get(output.suffix, open)(draft, "wt", encoding="utf-8"))
+            # This is how to_csv opens a file, and so compresses by the suffix.
+            file = stack.enter_context(get_handle(draft, "w", encoding="utf-8", compression="infer")).handle
         table[:0].rename(columns=inert).to_csv(file, index=False)
         for first in range(0, len(table), BLOCK):
             file.write("\n".join(map(",".join, zip(*_pieces(table[first : first + BLOCK])))) + "\n")
