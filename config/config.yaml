@@ -45,7 +45,6 @@ multifield:
   models:
     T: {fields: [T], also_test: [jets]}
     Mtot: {fields: [Mtot], relative: true, also_test: [jets]}
-    Mtot_statistics: {recipe: statistics, fields: [Mtot], relative: true}
     multifield: {fields: [Mgas, Vgas, T, P, Mstar, Mtot]}
     T_paper: {recipe: paper, fields: [T], also_test: [jets], network: {width: 6}, training: {epochs: 6, steps_per_epoch: 100, batch_size: 32, cycle_steps: 200}}
 

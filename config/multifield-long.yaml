@@ -5,4 +5,4 @@ multifield:
   suites:
     nbody: {flavour: none, simulations: 420, validation: 60, test: 60, mesh_factor: 4, steps: 20, pixels: 256, jobs: 6}
   models:
-    Mtot: {recipe: statistics, fields: [Mtot], relative: true}
+    Mtot: {fields: [Mtot], relative: true, network: {architecture: statistics}}

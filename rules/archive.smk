@@ -12,7 +12,7 @@ RESULT_RULES = [
 ]
 MULTIFIELD_RULES = [
     getattr(rules, f"multifield_{name}")
-    for name in ("metrics", "table", "trust", *(f"figure{n}" for n in range(1, 8)))
+    for name in ("metrics", "table", "trust", "posterior", *(f"figure{n}" for n in range(1, 8)))
 ]
 LENSING_RULES = [getattr(rules, f"lensing_{name}") for name in LENSING_RESULTS]
 ARCHIVED = MODELS if LOCAL.archived_networks is None else LOCAL.archived_networks

@@ -59,8 +59,10 @@ def kt2017(real_data):
 @pytest.fixture(scope="session")
 def stored(tmp_path_factory):
     """What the release of format 1 wrote."""
-    with tarfile.open(Path(__file__).parent / "formats/format-1.tar.xz") as packed:
-        packed.extractall(folder := tmp_path_factory.mktemp("stored"), filter="data")
+    folder = tmp_path_factory.mktemp("stored")
+    for path in Path(__file__).parent.glob("formats/format-1*.tar.xz"):
+        with tarfile.open(path) as packed:
+            packed.extractall(folder, filter="data")
     return folder
 
 

@@ -8,6 +8,7 @@ from darkmap.simulate.settings import Cones
 LENSING = SETTINGS.lensing
 KAPPA, CLASSIFIERS, LEVELS = LENSING.maps, LENSING.classifiers, LENSING.levels
 FROM_CUBES = isinstance(KAPPA, PublishedCubes)
+SURVEY_FILES = [path for path in (getattr(KAPPA, "mask", None), LENSING.survey and LENSING.survey.n_of_z) if path]
 
 LENS = f"{RUN}/lensing"
 CONE_SHARE = f"{LENS}/cones/{{model}}/{{job}}"
@@ -29,7 +30,7 @@ def map_files():
     if isinstance(KAPPA, MapFiles):
         return KAPPA.plain()
     files = f"{LENS}/cones/{{model}}/*/{CONE_FILES}"
-    return {"files": files, "models": list(KAPPA.models), "label": KAPPA.title}
+    return {"files": files, "models": list(KAPPA.models), "label": KAPPA.title} | KAPPA.plain("mask")
 
 
 def reduced_maps(noise):
@@ -40,9 +41,8 @@ def reduced_maps(noise):
 
 
 def kappa_content(wildcards):
-    if not isinstance(KAPPA, MapFiles):
-        return []
-    return [content(patterns.files(KAPPA.files)), content(filter(None, [KAPPA.mask]))]
+    given = [content(patterns.files(KAPPA.files))] if isinstance(KAPPA, MapFiles) else []
+    return [*given, content(SURVEY_FILES)]
 
 
 def cube_content(noise):

@@ -50,7 +50,7 @@ if isinstance(KAPPA, BuiltInMaps):
 rule lensing_list:
     """Find the maps, and check that they are whole and alike."""
     input:
-        ancient(getattr(KAPPA, "mask", None) or []),
+        ancient(SURVEY_FILES),
         folders=(
             expand(CONE_SHARE, model=KAPPA.models, job=range(KAPPA.jobs))
             if isinstance(KAPPA, BuiltInMaps)
@@ -67,6 +67,7 @@ rule lensing_list:
         runtime=MAP_LISTING[1],
     params:
         maps=lambda w: map_files(),
+        survey=LENSING.survey and LENSING.survey.plain(),
         content=kappa_content,
         code=code("lensing/list"),
     script:
@@ -92,6 +93,7 @@ rule lensing_reduce:
     params:
         noise=lambda w: LEVELS[w.noise],
         depth=LENSING.depth,
+        scattering=LENSING.scattering,
         seed=SETTINGS.seed,
         job="{job}",
         jobs=LENSING.reduce_jobs,

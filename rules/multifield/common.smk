@@ -9,11 +9,7 @@ from darkmap.simulate.settings import Hypercube
 
 MULTIFIELD = SETTINGS.multifield
 SUITES, ESTIMATORS = MULTIFIELD.suites, MULTIFIELD.models
-SUITE_TESTS = [
-    (name, suite)
-    for name, model in ESTIMATORS.items()
-    for suite in dict.fromkeys((model.suite, *model.also_test))
-]
+SUITE_TESTS = [(name, suite) for name, model in ESTIMATORS.items() for suite in model.tested_on]
 
 MULTI = f"{RUN}/multifield"
 SUITE = f"{MULTI}/suites/{{suite}}"
@@ -112,14 +108,11 @@ def map_content(name, fields):
     return [altered(f"{file}.receipt.json", [file]) for file in downloads]
 
 
-def training_maps(wildcards):
-    model = ESTIMATORS[wildcards.model]
-    return map_inputs(model.suite, model.fields)
-
-
-def training_content(wildcards):
-    model = ESTIMATORS[wildcards.model]
-    return map_content(model.suite, model.fields)
+def of_suites(look_up, role):
+    """Return a function of a job that joins `look_up` of its model's fields over the suites with that role."""
+    return of_estimator(
+        lambda model: [item for suite in getattr(model, role) for item in look_up(suite, model.fields)]
+    )
 
 
 def trials_of(model, count):

@@ -146,3 +146,21 @@ rule multifield_trust:
         code=code("multifield/figures/trust"),
     script:
         "../../workflow/scripts/multifield/figures/trust.py"
+
+
+rule multifield_posterior:
+    """Draw a corner plot of the first model, and its joint coverage."""
+    input:
+        scores=estimates(FEATURED_TESTS),
+    output:
+        outputs=drawn("posterior", MULTI),
+    log:
+        f"{LOGS}/multifield/figures/posterior.log",
+    localrule: True
+    conda:
+        CONDA
+    params:
+        suites=[suite for _, suite in FEATURED_TESTS],
+        code=code("multifield/figures/posterior"),
+    script:
+        "../../workflow/scripts/multifield/figures/posterior.py"

@@ -12,7 +12,7 @@ MAP_SUMMARIES = asks(
 rule multifield_train:
     """Train and calibrate a network. A rerun resumes it."""
     input:
-        training_maps,
+        of_suites(map_inputs, "trained_on"),
     output:
         output=directory(ESTIMATOR),
     log:
@@ -30,10 +30,10 @@ rule multifield_train:
         mem_mb=MAP_TRAINING[0],
         runtime=MAP_TRAINING[1],
     params:
-        source=of_estimator(lambda model: map_source(model.suite)),
+        sources=of_estimator(lambda model: list(map(map_source, model.trained_on))),
         method=of_estimator(lambda model: model.method()),
         seed=SETTINGS.seed,
-        content=training_content,
+        content=of_suites(map_content, "trained_on"),
         code=code("multifield/train"),
     script:
         "../../workflow/scripts/multifield/train.py"
@@ -42,7 +42,7 @@ rule multifield_train:
 rule multifield_trial:
     """Train one trial of a search. A rerun resumes it."""
     input:
-        training_maps,
+        of_suites(map_inputs, "trained_on"),
         earlier=earlier_trials,
     output:
         output=directory(f"{MULTI}/trials/{{model}}/{{trial}}"),
@@ -60,12 +60,12 @@ rule multifield_trial:
         mem_mb=MAP_TRAINING[0],
         runtime=MAP_TRAINING[1],
     params:
-        source=of_estimator(lambda model: map_source(model.suite)),
+        sources=of_estimator(lambda model: list(map(map_source, model.trained_on))),
         method=of_estimator(lambda model: model.method()),
         seed=SETTINGS.seed,
         search=of_estimator(lambda model: model.search.plain("random_trials", "widths")),
         trial="{trial}",
-        content=training_content,
+        content=of_suites(map_content, "trained_on"),
         code=code("multifield/trial"),
     script:
         "../../workflow/scripts/multifield/trial.py"
@@ -110,7 +110,7 @@ rule multifield_score:
         runtime=MAP_SCORING[1],
     params:
         source=lambda w: map_source(w.suite),
-        own=lambda w: ESTIMATORS[w.model].suite == w.suite,
+        own=lambda w: w.suite in ESTIMATORS[w.model].trained_on,
         content=lambda w: map_content(w.suite, ESTIMATORS[w.model].fields),
         code=code("multifield/score"),
     script:
@@ -120,7 +120,7 @@ rule multifield_score:
 rule multifield_baselines:
     """Score the mean and the power spectrum of the same maps."""
     input:
-        training_maps,
+        of_suites(map_inputs, "tested_on"),
     output:
         output=SUMMARY_SCORES,
     log:
@@ -133,10 +133,11 @@ rule multifield_baselines:
         mem_mb=MAP_SUMMARIES[0],
         runtime=MAP_SUMMARIES[1],
     params:
-        source=of_estimator(lambda model: map_source(model.suite)),
+        sources=of_estimator(lambda model: list(map(map_source, model.trained_on))),
+        tests=of_estimator(lambda model: {suite: map_source(suite) for suite in model.tested_on}),
         settings=of_estimator(lambda model: model.plain("fields", "relative")),
         seed=SETTINGS.seed,
-        content=training_content,
+        content=of_suites(map_content, "tested_on"),
         code=code("multifield/baselines"),
     script:
         "../../workflow/scripts/multifield/baselines.py"

@@ -1,4 +1,7 @@
-"""What format 1 stored must open in every release. make.sh wrote the fixture."""
+"""What format 1 stored must open in every release. make.sh wrote the fixture.
+
+A second archive adds a model of the `statistics` recipe, which the same release trained briefly on the same maps.
+"""
 
 import io
 import json
@@ -128,6 +131,7 @@ def test_a_cards_ranges_are_found_whatever_radius_their_labels_have(stored, tmp_
     [
         ("infer", "multifield/T"),
         ("infer", "multifield/searched"),
+        ("infer", "multifield/statistics"),
         ("classify", "lensing/default_noise0"),
         ("classify", "lensing/paper_noise0"),
     ],

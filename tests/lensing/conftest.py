@@ -21,9 +21,14 @@ def maps(tmp_path, rng):
 
 @pytest.fixture
 def listed(maps, provenance):
-    def listed(pattern="{model}/los{sight}/kappa_z{z}.fits", **settings):
+    def listed(pattern="{model}/los{sight}/kappa_z{z}.fits", survey=None, **settings):
         output = maps.parent / "maps.json"
-        list_maps(maps=MapFiles(files=f"{maps}/{pattern}", **settings), output=output, provenance=provenance)
+        list_maps(
+            maps=MapFiles(files=f"{maps}/{pattern}", **settings),
+            survey=survey,
+            output=output,
+            provenance=provenance,
+        )
         return output
 
     return listed
@@ -31,7 +36,7 @@ def listed(maps, provenance):
 
 @pytest.fixture
 def reduced(listed, provenance):
-    def reduced(noise=0, jobs=1, **settings):
+    def reduced(noise=0, jobs=1, scattering=False, **settings):
         listing = listed(**settings)
         parts = [listing.with_name(f"{job}_of_{jobs}.h5") for job in range(jobs)]
         for job, part in enumerate(parts):
@@ -39,6 +44,7 @@ def reduced(listed, provenance):
                 listing=listing,
                 noise=noise,
                 depth=5,
+                scattering=scattering,
                 seed=1,
                 job=job,
                 jobs=jobs,

@@ -16,7 +16,7 @@ from darkmap.lensing.discrimination import confusion, efficiency
 from darkmap.lensing.linear import Linear, select_linear
 from darkmap.lensing.network import build_network, list_layers
 from darkmap.lensing.scores import classification_scores, lead
-from darkmap.lensing.settings import Lensing
+from darkmap.lensing.settings import Lensing, Survey
 from darkmap.lensing.splits import held_out
 
 BRIEF = {
@@ -28,11 +28,11 @@ BRIEF = {
 
 @pytest.fixture
 def trained(reduced, tmp_path, provenance):
-    def trained(repeats=1, noise=0, **settings):
+    def trained(repeats=1, noise=0, survey=None, **settings):
         method = Lensing(classifiers={"one": {"scales": (1, 5)} | settings}).classifiers["one"].method()
         part, model, scores = (tmp_path / name for name in ("part", "model", "scores.json"))
         training.train_repeats(
-            reduced=reduced(noise),
+            reduced=reduced(noise, survey=survey, scattering="scattering" in method["features"]),
             method=training.Method(**method),
             test=0.25,
             seed=1,
@@ -185,3 +185,19 @@ def test_classify_refuses_or_flags_other_maps(trained, maps):
     assert "flagged:" not in classify(model, middle, far, *stated, "--add-noise").stderr
     (model / "arrays.h5").write_bytes(b"other")
     assert "is not the file that its card describes" in classify(model, middle, far, *stated).output
+
+
+def test_a_surveys_model_on_scattering_coefficients_classifies_its_bins(trained, maps, tmp_path):
+    (path := tmp_path / "nz.txt").write_text("z a b\n0.5 1 0\n1 1 0\n1.5 0 0\n2 0 1")
+    survey = Survey(n_of_z=path, galaxies=30, ellipticity=0.26)
+    model, scores = trained(noise=1, survey=survey, features=["scattering"])
+    assert scores["accuracy"] == 1
+    near, middle, far = (fits.getdata(maps / f"weak/los0/kappa_z{z}.fits") for z in (0.5, 1, 2))
+    bins = [tmp_path / "bin1.npy", tmp_path / "bin2.npy"]
+    np.save(bins[0], (near + middle) / 2)
+    np.save(bins[1], far)
+    right, swapped = (
+        pd.read_csv(io.StringIO(classify(model, *files, "--pixel", 2, "--add-noise").stdout)).iloc[0]
+        for files in (bins, bins[::-1])
+    )
+    assert right["class"] == "weak" and not right["flagged"] and swapped["flagged"]

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from getdist import loadMCSamples
 
 from darkmap.cli import main
-from darkmap.fields.summary_statistics import log_spectra, ring_means, summary_statistics
+from darkmap.fields.summary_statistics import coherences, log_spectra, ring_means, shape_statistics
 from darkmap.io.store import read_document, write_document
 from darkmap.learn.learner import Learner
-from darkmap.learn.regression import kernel_regression
+from darkmap.learn.regression import KernelRidge
 from darkmap.multifield.baselines import score_baselines
 from darkmap.multifield.evaluation import score_model
 from darkmap.multifield.networks import build_network, moment_loss
@@ -34,7 +35,7 @@ def source(write_suite):
 @pytest.fixture(scope="module")
 def model(source, tmp_path_factory, provenance):
     folder = tmp_path_factory.mktemp("models") / "T"
-    train_model(source=source, method=METHOD, seed=1, output=folder, provenance=provenance)
+    train_model(sources=[source], method=METHOD, seed=1, output=folder, provenance=provenance)
     return folder
 
 
@@ -64,9 +65,15 @@ def test_the_network_nears_the_analytic_limit_with_honest_widths(scores, source)
 
 
 @pytest.mark.slow
-def test_so_does_the_network_on_statistics(source, tmp_path, provenance):
-    method = Method(fields=["T", "Mstar"], **RECIPES["statistics"])
-    train_model(source=source, method=method, seed=1, output=tmp_path / "m", provenance=provenance)
+def test_so_does_the_network_on_statistics_of_two_suites(source, write_suite, tmp_path, provenance):
+    method = Method(**METHOD.plain() | {"fields": ["T", "Mstar"], "network": {"architecture": "statistics"}})
+    train_model(
+        sources=[write_suite(40, seed=5), source],
+        method=method,
+        seed=1,
+        output=tmp_path / "m",
+        provenance=provenance,
+    )
     score_model(
         model=tmp_path / "m", source=source, own=True, output=tmp_path / "s.json", provenance=provenance
     )
@@ -79,11 +86,11 @@ def test_so_does_the_network_on_statistics(source, tmp_path, provenance):
 def test_statistics_ignore_symmetries_and_wrap_only_periodic_maps(rng, periodic):
     logs = rng.standard_normal((20, 20), np.float32)
     found = [
-        summary_statistics(view, periodic=periodic) for view in (logs, logs.T[::-1], np.roll(logs, 7, 0))
+        shape_statistics(view[None], periodic=periodic) for view in (logs, logs.T[::-1], np.roll(logs, 7, 0))
     ]
     np.testing.assert_allclose(found[1], found[0], atol=1e-4)
     assert np.allclose(found[2], found[0], atol=1e-4) == periodic
-    assert np.isfinite(summary_statistics(0 * logs, periodic=periodic)).all()
+    assert np.isfinite(shape_statistics(0 * logs[None], periodic=periodic)).all()
 
 
 def test_maps_with_the_same_mean_and_variance_but_other_shapes_are_flagged(scores, write_suite):
@@ -165,13 +172,20 @@ def test_white_noise_has_its_variance_as_its_spectrum(rng):
 def test_the_regression_finds_a_curve_in_the_small_difference_of_two_summaries(rng):
     common, signal = rng.normal(size=900), rng.uniform(-1, 1, 900)
     features, truth = np.split(np.c_[common, common + 0.01 * signal], 3), np.split(np.c_[signal**2], 3)
-    assert np.std(kernel_regression(features, *truth[:2], rng)[1] - truth[2]) < 0.01
+    regression = KernelRidge.fit(*zip(features[:2], truth), rng)
+    assert np.std(regression(features[2]) - truth[2]) < 0.01
 
 
 @pytest.mark.slow
 def test_the_spectrum_baseline_nears_the_analytic_limit(source, tmp_path, provenance):
     score_baselines(
-        source=source, fields=["T"], relative=True, seed=1, output=tmp_path / "b.json", provenance=provenance
+        sources=[source],
+        tests={"toy": source},
+        fields=["T"],
+        relative=True,
+        seed=1,
+        output=tmp_path / "b.json",
+        provenance=provenance,
     )
     errors = {
         name: found["Omega_m"]["rms"] for name, found in read_document(tmp_path / "b.json")["scores"].items()
@@ -192,3 +206,39 @@ def test_the_search_is_repeatable_learns_and_survives_divergence(tmp_path, prove
     choose_trial(trials=folders, output=tmp_path / "best")
     assert read_document(tmp_path / "best/card.json")["validation_loss"] == min(rates[1:])
     assert len(pd.read_csv(tmp_path / "best/trials.csv")) == 30
+
+
+def test_the_coherence_of_two_noises_is_their_correlation(rng):
+    first, other = rng.standard_normal((2, 50, 32, 32))
+    found = coherences(np.stack([first, 6 * first + 8 * other, -first], axis=-1), ring_means(32))
+    np.testing.assert_allclose(
+        found.reshape(50, 3, -1)[..., -3:].mean(axis=(0, 2)), [0.6, -1, -0.6], atol=0.02
+    )
+
+
+def test_getdist_reads_the_posterior_of_combined_maps(model, source, scores, tmp_path):
+    each = scores(source)["each"]
+    np.save(
+        path := tmp_path / "T.npy", np.load(source.folder / "Maps_T_toy_LH_z=0.00.npy")[each["rows"][:15]]
+    )
+    (row,) = infer(model, path, "--combine", "--posterior", tmp_path / "chains").itertuples()
+    truth, chain = each["truth"][0][0], loadMCSamples(str(tmp_path / "chains/combined"), no_cache=True)
+    assert chain.getParamNames().list() == ["Omega_m", "sigma_8"] and row.maps == 15
+    np.testing.assert_allclose(chain.getMeans(), [row.Omega_m, row.sigma_8], rtol=0.01)
+    assert chain.std("Omega_m") == pytest.approx(row.Omega_m_error, rel=0.03)
+    assert chain.ranges.getUpper("sigma_8") == pytest.approx(1, abs=0.01)
+    # These maps are independent, so fifteen of them have fifteen times the pixels.
+    assert row.Omega_m_error == pytest.approx(truth / np.sqrt(15 * 512), rel=0.5)
+    assert abs(row.Omega_m - truth) < 4 * row.Omega_m_error
+    assert (tmp_path / "chains/combined.png").exists()
+
+
+def test_only_distinct_maps_of_one_universe_are_combined(model, source, tmp_path):
+    maps, path = np.load(source.folder / "Maps_T_toy_LH_z=0.00.npy"), tmp_path / "T.npy"
+    for stack, message in (
+        (maps[:16], "a box has 15"),
+        (maps[:225:15], "differ in Omega_m"),
+        ([maps[0], maps[1], maps[0].T], "Maps 0 and 2"),
+    ):
+        np.save(path, stack)
+        assert message in infer(model, path, "--combine")

@@ -38,20 +38,40 @@ def maps(snapshot: Path, pixels: int, length_unit: Any, output: Path) -> None:
 @click.option(
     "--box", type=click.FloatRange(0, min_open=True), help="The maps' side in Mpc/h, to be checked."
 )
+@click.option("--combine", is_flag=True, help="Give one result for maps of one box.")
+@click.option(
+    "--posterior",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder for each result's samples, as GetDist reads them, and its corner plot.",
+)
 @CSV_FILE
-def infer(maps: tuple[str, ...], model: Path, box: float | None, output: Path | None) -> None:
+def infer(
+    maps: tuple[str, ...],
+    model: Path,
+    box: float | None,
+    combine: bool,
+    posterior: Path | None,
+    output: Path | None,
+) -> None:
     """Infer cosmological parameters from maps.
 
     Each of MAPS gets parameters, their errors and a flag of distrust.
     MAPS is a folder of FIELD.npy, files whose names tell their fields, or FIELD=FILE for each field.
     """
     from darkmap.io.layouts import DESCRIPTION
-    from darkmap.multifield.inference import find_fields, infer_parameters
+    from darkmap.multifield.inference import chain_names, find_fields, infer_parameters
+    from darkmap.multifield.map_sets import Stacks
 
     files = find_fields(maps, model)
     protect(
         [*files.values(), *(file.with_name(DESCRIPTION) for file in files.values()), *model.iterdir()], output
     )
-    table, remarks = infer_parameters(model, files, box)
+    stacks = Stacks(files)
+    roots = chain_names(stacks, combine) if posterior else []
+    table, remarks = infer_parameters(model, stacks, box, combine=combine, chains=posterior)
     write_csv(table, output)
     click.echo(remarks, err=True)
+    if posterior:
+        click.echo(
+            f'Open the samples with getdist.loadMCSamples("{posterior.absolute() / roots[0]}").', err=True
+        )

@@ -24,31 +24,13 @@ def read_labels(path: Path, subset: str, parameters: Sequence[str] | None = None
     `parameters` chooses among the columns that a header names. Without a header it names the first columns, and
     by default six are those of CAMELS. Rows without names are numbered from 0.
     """
-    if not path.is_file() or path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{path} is missing or exceeds {MOST_BYTES >> 20} MB. Name a table of parameters.")
-    lines = path.read_text("utf-8-sig", errors="replace").splitlines()
-    data = [line for line in lines if re.search(r"\d", line) and not line.lstrip().startswith("#")]
-    separator = _separator(data[-1] if data else "")
-    rows = {number: cells for number, line in enumerate(lines, 1) if any(cells := _cells(line, separator))}
-    comments = {number for number in rows if lines[number - 1].lstrip().startswith("#")}
-    numeric = {n: row for n, row in rows.items() if n not in comments and any(map(NUMBER.fullmatch, row))}
-    if not numeric:
-        raise InputError(f"{path} has no rows of numbers. Give one row of parameters for each simulation.")
-    # A title may hold a number too, but is not as wide as most rows.
-    width = mode(len(row) for row in reversed(numeric.values()))
-    first = next(number for number, row in numeric.items() if len(row) == width or NUMBER.fullmatch(row[-1]))
-    headers = [row for number, row in rows.items() if number < first and len(row) == width]
-    rows = {number: row for number, row in rows.items() if number >= first and number not in comments}
-    for number, row in rows.items():
-        if len(row) != width:
-            raise InputError(f"{path}, line {number}: {len(row)} values, where most have {width}. Mend it.")
-    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"))
+    table, titles = read_cells(path, "simulation")
     # Columns of words hold the simulations' names, or remarks.
     words = [key for key, column in table.items() if any(column) and not any(map(NUMBER.fullmatch, column))]
     names = pd.Series([f"{subset}_{row}" for row in range(len(table))], table.index)
     if words:
         names = table[max(words, key=lambda key: table[key].str.fullmatch(r"\w+_\w+").sum())]
-    header = [name for key, name in enumerate(headers[-1]) if key not in words] if headers else None
+    header = [name for key, name in enumerate(titles) if key not in words] if titles else None
     table = _named(path, table.drop(columns=words), header, parameters)
     cells = table[(chosen := names.str.upper().str.startswith(f"{subset.upper()}_"))]
     table = pd.DataFrame({name: to_numbers(path, column, cells) for name, column in cells.items()})
@@ -59,6 +41,32 @@ def read_labels(path: Path, subset: str, parameters: Sequence[str] | None = None
     if len(faulty := table.index[table.isna().any(axis=1) | names[chosen].duplicated()]):
         raise InputError(f"{path}, line {faulty[0]}: a value is missing or the name is repeated. Mend it.")
     return table.set_axis(pd.Index([subset + name[len(subset) :] for name in names[chosen]], name="Name"))
+
+
+def read_cells(path: Path, item: str) -> tuple[pd.DataFrame, list[str] | None]:
+    """Return the text of a table of numbers that has a row for each `item`, and its header if it has one."""
+    if not path.is_file() or path.stat().st_size > MOST_BYTES:
+        raise InputError(
+            f"{path} is missing or exceeds {MOST_BYTES >> 20} MB. Name a table with a row for each {item}."
+        )
+    lines = path.read_text("utf-8-sig", errors="replace").splitlines()
+    data = [line for line in lines if re.search(r"\d", line) and not line.lstrip().startswith("#")]
+    separator = _separator(data[-1] if data else "")
+    rows = {number: cells for number, line in enumerate(lines, 1) if any(cells := _cells(line, separator))}
+    comments = {number for number in rows if lines[number - 1].lstrip().startswith("#")}
+    numeric = {n: row for n, row in rows.items() if n not in comments and any(map(NUMBER.fullmatch, row))}
+    if not numeric:
+        raise InputError(f"{path} has no rows of numbers. Give one row for each {item}.")
+    # A title may hold a number too, but is not as wide as most rows.
+    width = mode(len(row) for row in reversed(numeric.values()))
+    first = next(number for number, row in numeric.items() if len(row) == width or NUMBER.fullmatch(row[-1]))
+    headers = [row for number, row in rows.items() if number < first and len(row) == width]
+    rows = {number: row for number, row in rows.items() if number >= first and number not in comments}
+    for number, row in rows.items():
+        if len(row) != width:
+            raise InputError(f"{path}, line {number}: {len(row)} values, where most have {width}. Mend it.")
+    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"))
+    return table, headers[-1] if headers else None
 
 
 def write_labels(path: Path, labels: pd.DataFrame) -> None:

@@ -39,7 +39,8 @@ class TrainedClassifier:
             self.method, self.geometry = Method(**self.card["settings"]), Geometry(**self.card["geometry"])
         self.arrays = read_arrays(folder / ARRAYS).values
         self.planes = used_planes(self.method, len(self.geometry.redshifts))
-        self.reducer = Reducer(self.geometry, self.arrays["units"].shape[1] - 1, self.arrays.get("valid"))
+        depth, scattering = self.arrays["units"].shape[1] - 1, "scattering" in self.method.features
+        self.reducer = Reducer(self.geometry, depth, self.arrays.get("valid"), scattering=scattering)
 
     def sight_lines(
         self, paths: Sequence[Path], pixel: float | None, redshifts: Sequence[float]
@@ -54,6 +55,10 @@ class TrainedClassifier:
                 found, pixel_of(found, pixel, "Give it as --pixel."), f"the model {self.folder}"
             )
             stated = redshifts[index % len(redshifts)] if redshifts else None
+            if self.geometry.bin_noise and not (
+                stated or found.redshift
+            ):  # a bin has no one redshift to state
+                stated = needed[index % len(needed)]
             redshift = redshift_of(
                 found, stated, "Give one --redshift for each map of a line of sight, in order."
             )
@@ -112,9 +117,8 @@ class TrainedClassifier:
 
     def remarks(self, table: pd.DataFrame) -> str:
         """Say what a reader of the table must know."""
-        text = (
-            f"Trained on {self.card.provenance['simulation']}, with a shape noise of {self.card['noise']:g}."
-        )
+        noise = f"{self.card['noise']:g}" + " times the survey's" * bool(self.geometry.bin_noise)
+        text = f"Trained on {self.card.provenance['simulation']}, with a shape noise of {noise}."
         if self.method.architecture == "paper":
             text += " The paper's network is not calibrated."
         if flagged := table["flagged"].sum():

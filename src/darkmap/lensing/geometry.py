@@ -8,6 +8,7 @@ from darkmap.io.convergence import Convergence
 from darkmap.settings import Settings
 
 REDSHIFT_TOLERANCE, PIXEL_TOLERANCE = 0.02, 0.01
+PAPER_PIXEL = 300 / 2048  # arcminutes
 FURTHEST = 6  # a greater number in a name is more likely a redshift without its point
 
 
@@ -18,6 +19,8 @@ class Geometry(Settings):
     pixel: float
     """In arcminutes."""
     redshifts: tuple[float, ...]
+    bin_noise: tuple[float, ...] = ()
+    """If the maps are a survey's bins, with those mean redshifts: each one's noise in a pixel of the paper's size."""
 
     def require(self, found: Convergence, pixel: float, reference: str) -> None:
         """Refuse a map of another size or scale than `reference` has."""

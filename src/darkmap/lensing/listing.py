@@ -2,6 +2,7 @@
 
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from darkmap.errors import InputError
 from darkmap.io.convergence import read_convergence, read_mask
@@ -9,14 +10,20 @@ from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
 from darkmap.lensing.geometry import Geometry, pixel_of, plane_of, redshift_of
 from darkmap.lensing.patterns import matches
-from darkmap.lensing.settings import MapFiles
+from darkmap.lensing.settings import MapFiles, Survey
+from darkmap.lensing.survey import survey_bins
 from darkmap.progress import progress
 
 Key = tuple[tuple[str, str], str]  # a line of sight with its box, and a model
 
 
 def list_maps(
-    *, maps: MapFiles, folders: tuple[Path, ...] = (), output: Path, provenance: Provenance
+    *,
+    maps: MapFiles,
+    survey: Survey | None = None,
+    folders: tuple[Path, ...] = (),
+    output: Path,
+    provenance: Provenance,
 ) -> None:
     """Write the file of each line of sight, model and redshift. Only files in `folders` count, if any are given."""
     named = {
@@ -42,7 +49,7 @@ def list_maps(
         read_mask(maps.mask, geometry.shape)
     groups = [box or sight for box, sight in sights]
     numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
-    listing = {
+    listing: dict[str, Any] = {
         "classes": models,
         "geometry": geometry.plain(),
         "mask": maps.mask and str(maps.mask),
@@ -52,7 +59,13 @@ def list_maps(
             for sight in sights
         ],
     }
-    write_document(output, listing, provenance | {"simulation": maps.label or maps.files})
+    label = maps.label or maps.files
+    if survey:
+        bins = survey_bins(survey, geometry.redshifts)
+        observed = geometry.plain() | {"redshifts": bins.redshifts.round(3), "bin_noise": bins.noise}
+        listing |= {"geometry": observed, "bin_weights": bins.weights}
+        label += f", in the redshift bins of {survey.n_of_z.name}"
+    write_document(output, listing, provenance | {"simulation": label})
 
 
 def _read_headers(

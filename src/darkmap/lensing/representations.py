@@ -72,8 +72,8 @@ class Reduced:
         planes = seen_planes(method, len(self.geometry.redshifts))
         scales = [*range(method.scales[0] - 1, method.scales[1]), *[-1] * method.coarse]
         rms = self.joined("rms")[:, :, *np.ix_(planes, scales), None]
-        if name == "spectrum":
-            return self.joined("spectrum")[:, :, planes, None]
+        if name in ("spectrum", "scattering"):
+            return self.joined(name)[:, :, planes, None]
         if name == "mean":
             return self.joined("mean")[:, :, planes, None, None]
         if name in EDGES:

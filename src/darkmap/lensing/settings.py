@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from darkmap.io.settings import CUBE_FILES, CUBE_FOLDERS, UserPath
 from darkmap.learn.settings import Training
@@ -12,7 +12,7 @@ from darkmap.lensing.recipes import CLASSIFIERS, MODELS, RECIPES, TRAINING
 from darkmap.settings import Name, Settings, expand_models, one_of
 from darkmap.simulate.settings import Cones, Physics
 
-Feature = Literal["pdf", "peaks", "l1", "moments", "spectrum", "mean"]
+Feature = Literal["pdf", "peaks", "l1", "moments", "spectrum", "scattering", "mean"]
 PEAK_COUNTS = "peak_counts"  # the baseline's name among the classifiers
 MOST_SCALES = 14
 
@@ -25,6 +25,7 @@ class BuiltInMaps(Cones):
     )
     jobs: int = Field(2, ge=1, le=10_000)
     """Among which each model's groups are shared."""
+    mask: UserPath | None = None
 
 
 class MapFiles(Settings):
@@ -49,6 +50,21 @@ class MapFiles(Settings):
         if self.planes and "plane" not in named:
             raise ValueError("planes needs {plane} in files")
         return self
+
+
+class Survey(Settings):
+    """A survey's redshift bins. Each list has a value for each bin, or one for all."""
+
+    n_of_z: UserPath
+    galaxies: tuple[Annotated[float, Field(gt=0, le=1000)], ...] = Field(min_length=1)
+    """The effective number in a square arcminute."""
+    ellipticity: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(min_length=1)
+    """The dispersion of each of its two components."""
+
+    @field_validator("galaxies", "ellipticity", mode="before")
+    @classmethod
+    def _listed(cls, given: Any) -> Any:
+        return given if isinstance(given, list | tuple) else [given]
 
 
 class PublishedCubes(Settings):
@@ -114,7 +130,8 @@ class Lensing(Settings):
 
     maps: Maps = BuiltInMaps()
     noise: tuple[Annotated[float, Field(ge=0, le=100)], ...] = Field((0, 0.35, 0.7), min_length=1)
-    """Deviations of the shape noise in a pixel of the paper's 0.1465 arcmin."""
+    """Deviations of the shape noise in a pixel of the paper's 0.1465 arcmin or, with a survey, factors on its own."""
+    survey: Survey | None = None
     depth: int = Field(7, ge=5, le=MOST_SCALES)
     """Scales of the starlet."""
     test: float = Field(0.25, gt=0, lt=1)
@@ -132,7 +149,12 @@ class Lensing(Settings):
             given := data.get("classifiers", CLASSIFIERS), Mapping
         ):
             return data
-        return {**data, "classifiers": expand_models(given, RECIPES, {"training": TRAINING}, "linear")}
+        levels = {"noise": [1]} if data.get("survey") else {}
+        return {
+            **levels,
+            **data,
+            "classifiers": expand_models(given, RECIPES, {"training": TRAINING}, "linear"),
+        }
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -141,6 +163,8 @@ class Lensing(Settings):
         if PEAK_COUNTS in self.classifiers:
             raise ValueError(f"classifiers.{PEAK_COUNTS} has the name of the baseline; choose another")
         published = isinstance(self.maps, PublishedCubes)
+        if published and self.survey:
+            raise ValueError("survey needs maps, which the published cubes are not")
         if published and not set(self.noise) <= set(CUBE_FOLDERS):
             raise ValueError("noise must be among 0, 0.35 and 0.7 for the published cubes")
         for name, one in self.classifiers.items():
@@ -153,6 +177,11 @@ class Lensing(Settings):
                     "[1, 5] and [3, 7], with no coarse or nulled planes"
                 )
         return self
+
+    @property
+    def scattering(self) -> bool:
+        """Whether any classifier needs the scattering transform."""
+        return any("scattering" in one.features for one in self.classifiers.values())
 
     @property
     def levels(self) -> dict[str, float]:

@@ -1,43 +1,54 @@
 """What a map's mean and its power spectrum tell, through a regression tuned on the validation simulations."""
 
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from darkmap.fields.summary_statistics import log_spectra, ring_means
 from darkmap.io.provenance import Provenance
 from darkmap.io.store import write_document
-from darkmap.learn.regression import kernel_regression
-from darkmap.multifield.map_sets import MapSet, over_mean
-from darkmap.multifield.scores import ONE_SIGMA, parameter_scores
+from darkmap.multifield.map_sets import Split, Suites
+from darkmap.multifield.scores import ONE_SIGMA, parameter_scores, scored_parameters
 from darkmap.multifield.settings import Source
-from darkmap.progress import progress
-from darkmap.seeds import stream
+from darkmap.multifield.stack import fit_kernels
+from darkmap.multifield.summaries import BASELINES, Summaries, joined, summarise, with_mean
 
 
 def score_baselines(
-    *, source: Source, fields: list[str], relative: bool, seed: int, output: Path, provenance: Provenance
+    *,
+    sources: list[Source],
+    tests: dict[str, Source],
+    fields: list[str],
+    relative: bool,
+    seed: int,
+    output: Path,
+    provenance: Provenance,
 ) -> None:
-    """Write the scores of the mean, of the power spectrum, and of the spectra of both the map and its logarithm.
+    """Fit the baselines on the `sources`, and write their scores on each suite of `tests`.
 
     The spectra get the mean too, unless the model's maps are `relative`.
     """
-    maps = MapSet(source, fields)
-    names, splits = maps.varied(), (maps.rows("train"), maps.rows("validation"), maps.rows("test"))
-    rows, rings, found = np.concatenate(splits), ring_means(maps.pixels), []
-    blocks = list(maps.blocks(rows))
-    for block in progress(blocks, "spectra", len(blocks)):
-        values = maps.values(block)
-        means, contrast = maps.log_of(values.mean(axis=(1, 2), dtype=float)), over_mean(values)
-        logs = maps.log_of(contrast if relative else values)
-        found.append((means, log_spectra(contrast, rings), log_spectra(logs, rings)))
-    means, spectra, of_logs = map(np.concatenate, zip(*found))
-    spectra = spectra if relative else np.hstack([means, spectra])
-    summaries = {"mean": means, "power_spectrum": spectra, "both_spectra": np.hstack([spectra, of_logs])}
-    truths, scores = [maps.truth(part, names) for part in splits], {}
-    for name, features in summaries.items():
-        parts = np.split(features, np.cumsum([len(part) for part in splits[:2]]))
-        checked, tested = kernel_regression(parts, truths[0], truths[1], stream(seed, "centres"))
-        width = np.broadcast_to(np.quantile(np.abs(checked - truths[1]), ONE_SIGMA, axis=0), tested.shape)
-        scores[name] = parameter_scores(splits[2], names, truths[2], tested, width)
-    write_document(output, {"scores": scores}, provenance | {"simulation": source.label})
+    maps = Suites(sources, fields)
+    names, kinds = maps.varied(), with_mean(BASELINES["both_spectra"], relative=False)
+
+    def summaries_of(suites: Suites, split: Split) -> Summaries:
+        return summarise(suites, suites.rows(split), kinds, relative=relative, periodic=maps.periodic)
+
+    training = summaries_of(maps, "train"), maps.truth(maps.rows("train"), names)
+    validation = summaries_of(maps, "validation"), maps.truth(maps.rows("validation"), names)
+    seen = {name: with_mean(own, relative) for name, own in BASELINES.items()}
+    fitted = {name: fit_kernels(own, training, validation, seed) for name, own in seen.items()}
+    scores: dict[str, dict[str, Any]] = defaultdict(dict)
+    for suite, source in tests.items():
+        other = Suites([source], fields)
+        maps.require_like(other.parts[0])
+        rows, summaries = other.rows("test"), summaries_of(other, "test")
+        scored, columns = scored_parameters(names, other, own=source in sources)
+        for name, regression in fitted.items():
+            errors = np.abs(regression(joined(validation[0], seen[name])) - validation[1])[:, columns]
+            mean = regression(joined(summaries, seen[name]))[:, columns]
+            width = np.broadcast_to(np.quantile(errors, ONE_SIGMA, axis=0), mean.shape)
+            scores[suite][name] = parameter_scores(rows, scored, other.truth(rows, scored), mean, width)
+    content = {"scores": next(iter(scores.values())), "tests": scores}
+    write_document(output, content, provenance | {"simulation": maps.label})

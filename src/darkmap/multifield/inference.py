@@ -1,20 +1,22 @@
 """Parameters of a user's own maps."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from darkmap.errors import InputError
+from darkmap.io.provenance import record
 from darkmap.io.store import read_document
 from darkmap.learn.model_files import CARD
 from darkmap.multifield.map_sets import Stacks, described
 from darkmap.multifield.projection import PRESENT
-from darkmap.multifield.settings import FIELDS
-from darkmap.report.tables import inert
+from darkmap.multifield.settings import FIELDS, MAPS_PER_SIMULATION
 
+MOST_CHAINS = 1000
 SPELLINGS = {field.lower(): field for field in FIELDS}
 
 
@@ -43,33 +45,81 @@ def find_fields(given: Sequence[str], model: Path) -> dict[str, Path]:
     return {field: files[field][0] for field in fields}
 
 
+def chain_names(maps: Stacks, combine: bool) -> list[str]:
+    """Return the root of each posterior's files."""
+    if maps.count > MOST_CHAINS and not combine:
+        raise InputError(
+            f"{next(iter(maps.files.values()))} has {maps.count:,} maps, and --posterior takes {MOST_CHAINS}. "
+            "Save those that you want in a file of their own."
+        )
+    return ["combined"] if combine else [f"map{index}" for index in range(maps.count)]
+
+
 def infer_parameters(
-    model: Path, files: Mapping[str, Path], box: float | None = None
+    model: Path, maps: Stacks, box: float | None = None, *, combine: bool = False, chains: Path | None = None
 ) -> tuple[pd.DataFrame, str]:
-    """Return a row for each map, and what a reader of it must know."""
+    """Return a row for each map, or one for all, and what a reader of it must know. Posteriors go to `chains`."""
     from darkmap.multifield.estimator import Estimator
 
-    maps, folder = Stacks(files), next(iter(files.values())).parent
-    facts = described(folder)
+    first = next(iter(maps.files.values()))
+    facts = described(first.parent)
     if facts.get("scale_factor", 1) < PRESENT:
         raise InputError(
-            f"The maps in {folder} are not of z = 0, as the model's were. Map the last snapshot."
+            f"The maps in {first.parent} are not of z = 0, as the model's were. Map the last snapshot."
         )
     estimator = Estimator(model)
-    found = estimator(maps, np.arange(maps.count), facts.get("box", box))
-    columns = {"map": np.arange(maps.count)}
-    for name, mean, width in zip(map(inert, estimator.parameters), found.mean.T, found.width.T):
+    if (combine or chains) and not estimator.calibration:
+        raise InputError(
+            f"{model} gives means and widths, but no joint posterior to sample or combine. "
+            "Train a model with the default recipe."
+        )
+    if combine and maps.count > MAPS_PER_SIMULATION:
+        raise InputError(
+            f"{first} has {maps.count:,} maps, but a box has {MAPS_PER_SIMULATION}, and the correlation of more is "
+            "unknown. Give maps of one box."
+        )
+    readings = estimator.read(maps, np.arange(maps.count), facts.get("box", box))
+    if combine:
+        _require_one_universe(maps, estimator.disagreeing(readings))
+    found = estimator(readings, maps.count if combine else 1)
+    columns = {"maps": np.array([maps.count])} if combine else {"map": np.arange(maps.count)}
+    for name, mean, width in zip(estimator.parameters, found.mean.T, found.width.T):
         columns |= {name: mean, f"{name}_error": width}
     remarks = f"Trained on {estimator.card.provenance['simulation']}. "
+    flagged = found.trust.get("flagged", np.zeros(len(found.mean), bool))
     if found.trust:
         columns |= {name: found.trust[name] for name in ("p_value", "flagged")}
         remarks += (
-            f"{found.trust['flagged'].sum()} of {maps.count} maps are flagged as unlike that suite, where "
-            f"{estimator.method.false_alarms:.0%} of its own would be. Do not trust their estimates."
-        )
+            f"{flagged.sum()} of {len(flagged)} {'sets' if combine else 'maps'} are flagged as unlike the training "
+            f"maps, where {estimator.method.false_alarms:.0%} of those would be."
+        ) + " Do not trust their estimates." * bool(flagged.any())
     else:
         remarks += "This model does not test whether the maps are like that suite."
+    if chains and found.posteriors:
+        from darkmap.multifield.chains import write_chain
+
+        provenance = record({"combine": combine}, [model / CARD, *maps.files.values()])
+        provenance["simulation"] = estimator.card.provenance["simulation"]
+        for row, root in enumerate(chain_names(maps, combine)):
+            posterior, prior = found.posteriors[row : row + 1], estimator.scaling.prior
+            write_chain(chains / root, posterior, prior, estimator.parameters, bool(flagged[row]), provenance)
     return pd.DataFrame(columns), remarks
+
+
+def _require_one_universe(maps: Stacks, disagreeing: Sequence[str]) -> None:
+    first = next(iter(maps.files.values()))
+    if disagreeing:
+        raise InputError(
+            f"The maps in {first} differ in {', '.join(disagreeing)} far more than those of any validation box. "
+            "Combine only maps of one universe, or leave out --combine."
+        )
+    # Sorted pixels are the same however a map is turned or shifted.
+    pixels = np.sort(maps.values(np.arange(maps.count)).reshape(maps.count, -1), axis=1)
+    for one, other in combinations(range(maps.count), 2):
+        if np.array_equal(pixels[one], pixels[other]):
+            raise InputError(
+                f"Maps {one} and {other} of {first} are copies, and would count twice. Remove one."
+            )
 
 
 def _field_of(file: Path) -> str | None:

@@ -1,31 +1,57 @@
 """Stacks of maps on disk, read a few at a time as the logarithms that a network sees."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from darkmap.errors import InputError
-from darkmap.fields.summary_statistics import summary_statistics
 from darkmap.io.camels import open_maps
 from darkmap.io.labels import read_labels
 from darkmap.io.layouts import DESCRIPTION
 from darkmap.io.settings import cmd_maps
 from darkmap.io.store import read_document
-from darkmap.multifield.settings import FIELDS, MAPS_PER_SIMULATION, Source
-from darkmap.threads import prefetched, thread_count
+from darkmap.multifield.settings import COSMOLOGICAL, FIELDS, MAPS_PER_SIMULATION, Source
 
 Split = Literal["train", "validation", "test"]
 BLOCK_PIXELS = 2**20
 SPARSE = "Mstar"  # the one field with empty pixels
 
 
-class Stacks:
+class Maps(ABC):
+    """Numbered square maps of several fields."""
+
+    fields: tuple[str, ...]
+    count: int
+    pixels: int
+
+    @abstractmethod
+    def values(self, rows: np.ndarray) -> np.ndarray:
+        """Return the maps as stored, with the shape (rows, pixels, pixels, fields)."""
+
+    def logs(self, rows: np.ndarray, *, relative: bool) -> np.ndarray:
+        """Return `log_of` the maps. If `relative`, each is first divided by its mean."""
+        maps = self.values(rows)
+        return self.log_of(over_mean(maps) if relative else maps)
+
+    def log_of(self, values: np.ndarray) -> np.ndarray:
+        """Return log10 of values whose last axis is the field, after adding 1 to the stars."""
+        return np.log10(values + np.array([field == SPARSE for field in self.fields], np.float32))
+
+    def blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield the rows in runs of a size that suits memory."""
+        size = max(BLOCK_PIXELS // self.pixels**2 // len(self.fields), 1)
+        return (rows[first : first + size] for first in range(0, len(rows), size))
+
+
+class Stacks(Maps):
     """One file for each field. The same row of every file shows the same slab."""
 
     def __init__(self, files: Mapping[str, Path]) -> None:
-        self.files = files
+        self.files, self.fields = files, tuple(files)
         (first, shape), *others = ((path, open_maps(path).shape) for path in files.values())
         for path, other in others:
             if other != shape:
@@ -33,10 +59,8 @@ class Stacks:
                     f"{path} has the shape {other}, but {first} has {shape}. Give fields of the same slabs."
                 )
         self.count, self.pixels = shape[:2]
-        self._statistics: dict[tuple[int, bool, bool], np.ndarray] = {}
 
     def values(self, rows: np.ndarray) -> np.ndarray:
-        """Return the maps as stored, with the shape (rows, pixels, pixels, fields)."""
         maps = np.empty((len(self.files), len(rows), self.pixels, self.pixels), np.float32)
         for stack, (field, path) in zip(maps, self.files.items()):
             stack[...] = open_maps(path)[rows]  # mapped anew, so that pages once read do not pile up
@@ -52,34 +76,6 @@ class Stacks:
                     "Give linear values, not logarithms or contrasts, and mend or remove that map."
                 )
         return np.moveaxis(maps, 0, -1)
-
-    def logs(self, rows: np.ndarray, *, relative: bool) -> np.ndarray:
-        """Return `log_of` the maps. If `relative`, each is first divided by its mean."""
-        maps = self.values(rows)
-        return self.log_of(over_mean(maps) if relative else maps)
-
-    def summary_statistics(self, rows: np.ndarray, *, relative: bool, periodic: bool) -> np.ndarray:
-        """Return the statistics of all fields as the channels of one pixel. Each map's are found only once."""
-
-        def find(row: int) -> np.ndarray:
-            logs = self.logs(np.array([row]), relative=relative)[0]
-            return np.concatenate(
-                [summary_statistics(field, periodic=periodic) for field in np.moveaxis(logs, -1, 0)]
-            )
-
-        new = [row for row in np.unique(rows) if (row, relative, periodic) not in self._statistics]
-        for row, found in zip(new, prefetched(find, new, workers=thread_count())):
-            self._statistics[row, relative, periodic] = found
-        return np.array([self._statistics[row, relative, periodic] for row in rows])[:, None, None]
-
-    def log_of(self, values: np.ndarray) -> np.ndarray:
-        """Return log10 of values whose last axis is the field, after adding 1 to the stars."""
-        return np.log10(values + np.array([field == SPARSE for field in self.files], np.float32))
-
-    def blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield the rows in runs of a size that suits memory."""
-        size = max(BLOCK_PIXELS // self.pixels**2 // len(self.files), 1)
-        return (rows[first : first + size] for first in range(0, len(rows), size))
 
 
 class MapSet(Stacks):
@@ -115,6 +111,49 @@ class MapSet(Stacks):
         ]
         return (np.sort(chosen)[:, None] * MAPS_PER_SIMULATION + np.arange(MAPS_PER_SIMULATION)).ravel()
 
+
+class Suites(Maps):
+    """One or more suites as one. Of several, only the cosmological parameters count, as feedback differs in meaning."""
+
+    def __init__(self, sources: Sequence[Source], fields: Sequence[str]) -> None:
+        first, *others = self.parts = [MapSet(source, fields) for source in sources]
+        for other in others:
+            self.require_like(other)
+        self.starts = np.cumsum([0, *(part.count for part in self.parts)])
+        self.fields, self.count, self.pixels, self.box = (
+            first.fields,
+            self.starts[-1],
+            first.pixels,
+            first.box,
+        )
+        self.periodic = all(source.periodic for source in sources)
+        self.label = " and ".join(source.label for source in sources)
+        self.labels = pd.concat([part.labels for part in self.parts], join="inner")
+        if others:
+            self.labels = self.labels.filter(COSMOLOGICAL)
+
+    def require_like(self, other: MapSet) -> None:
+        """Refuse maps of another size."""
+        first = self.parts[0]
+        if other.pixels != first.pixels or not np.isclose(other.box, first.box, rtol=1e-3):
+            raise InputError(
+                f"{other.source.folder} has maps of {other.pixels} pixels over {other.box:g} Mpc/h, but "
+                f"{first.source.folder} has {first.pixels} over {first.box:g}. Use suites that are alike in both."
+            )
+
+    def values(self, rows: np.ndarray) -> np.ndarray:
+        if len(self.parts) == 1:
+            return self.parts[0].values(rows)
+        maps = np.empty((len(rows), self.pixels, self.pixels, len(self.fields)), np.float32)
+        for part, start in zip(self.parts, self.starts):
+            own = (start <= rows) & (rows < start + part.count)
+            maps[own] = part.values(rows[own] - start)
+        return maps
+
+    def rows(self, split: Split) -> np.ndarray:
+        """Return the maps of that split of every suite."""
+        return np.concatenate([start + part.rows(split) for part, start in zip(self.parts, self.starts)])
+
     def truth(self, rows: np.ndarray, parameters: Sequence[str]) -> np.ndarray:
         """Return the named parameters of each map."""
         return self.labels[list(parameters)].to_numpy()[rows // MAPS_PER_SIMULATION]
@@ -123,7 +162,10 @@ class MapSet(Stacks):
         """Return the parameters that differ among the training simulations."""
         spread = np.ptp(self.truth(self.rows("train"), list(self.labels)), axis=0)
         if not spread.any():
-            raise InputError(f"No parameter of {self.source.labels} varies. Train on a set such as LH.")
+            raise InputError(
+                f"No parameter varies in {' and '.join(str(part.source.labels) for part in self.parts)}. "
+                "Train on a set such as LH. Several suites must all have Omega_m or sigma_8."
+            )
         return list(self.labels.columns[spread > 0])
 
 

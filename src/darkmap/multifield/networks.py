@@ -23,17 +23,22 @@ class Wrap(keras.layers.Layer):
 
 
 def build_network(
-    network: Network, pixels: int, fields: int, parameters: int, *, periodic: bool
+    network: Network, pixels: int, fields: int, parameters: int, *, periodic: bool, summaries: int = 0
 ) -> keras.Model:
-    """Return an untrained network. Only periodic maps are padded by wrapping."""
-    maps = keras.Input((pixels, pixels, fields))
-    paper = network.architecture == "paper"
-    output = {"paper": _paper, "pooled": _pooled, "statistics": _dense}[network.architecture](
-        maps, network, 2 * parameters, periodic
-    )
+    """Return an untrained network of the maps, and of so many fixed summaries as the channels of one pixel.
+
+    Only periodic maps are padded by wrapping.
+    """
+    maps, fixed = keras.Input((pixels, pixels, fields)), [keras.Input((1, 1, summaries))] if summaries else []
+    paper, convolved = network.architecture == "paper", network.architecture != "statistics"
+    if paper:
+        output = _paper(maps, fixed, network, 2 * parameters, periodic)
+    else:
+        learned = _pooled(maps, network, periodic) if convolved else []
+        output = _dense(learned, fixed, network, 2 * parameters)
     mean, width = ops.split(output, 2, axis=1)
     moments = [mean, ops.square(width)] if paper else [0.5 + 0.3 * mean, 0.2 * ops.softplus(width) + 1e-4]
-    return keras.Model(maps, ops.stack(moments, axis=1), name=network.architecture)
+    return keras.Model([maps] * convolved + fixed, ops.stack(moments, axis=1), name=network.architecture)
 
 
 def moment_loss(truth: Any, moments: Any) -> Any:
@@ -45,7 +50,8 @@ def moment_loss(truth: Any, moments: Any) -> Any:
 
 def list_layers(network: keras.Model) -> list[dict[str, Any]]:
     """Return the input and each layer with a kernel, for the model's card."""
-    listed = [{"operation": "input", "side": network.input.shape[1], "channels": network.input.shape[-1]}]
+    first = network.inputs[0]
+    listed = [{"operation": "input", "side": first.shape[1], "channels": first.shape[-1]}]
     for layer in network.layers:
         if isinstance(layer, layers.Conv2D | layers.Dense):
             size = getattr(layer, "kernel_size", (1,))[0]
@@ -64,7 +70,7 @@ def _convolved(maps: Any, channels: int, periodic: bool, initializer: Any = "he_
     return convolution(Wrap()(maps) if periodic else maps)
 
 
-def _paper(maps: Any, network: Network, outputs: int, periodic: bool) -> Any:
+def _paper(maps: Any, fixed: list[Any], network: Network, outputs: int, periodic: bool) -> Any:
     """Blocks halve the side until it is below 8, so that maps of 256 pixels get the paper's six."""
 
     def activated(maps: Any) -> Any:
@@ -78,14 +84,16 @@ def _paper(maps: Any, network: Network, outputs: int, periodic: bool) -> Any:
         maps = activated(layers.Conv2D(channels, 2, 2, kernel_initializer="he_normal")(maps))
         channels *= 2
     maps = activated(layers.Conv2D(channels, maps.shape[1], kernel_initializer="he_normal")(maps))
-    hidden = layers.Dropout(network.dropout)(layers.Flatten(name=FEATURES)(maps))
+    hidden = layers.Dropout(network.dropout)(
+        layers.Flatten(name=FEATURES)(ops.concatenate([maps, *fixed], axis=-1))
+    )
     hidden = ops.leaky_relu(layers.Dense(channels // 2, kernel_initializer="he_normal")(hidden), SLOPE)
     return layers.Dense(outputs, kernel_initializer="he_normal", dtype="float32")(
         layers.Dropout(network.dropout)(hidden)
     )
 
 
-def _pooled(maps: Any, network: Network, outputs: int, periodic: bool) -> Any:
+def _pooled(maps: Any, network: Network, periodic: bool) -> list[Any]:
     """Average local features over the map at every scale, since no place in it is special."""
     small = keras.initializers.VarianceScaling(0.5)
     maps = _convolved(maps, network.width, periodic)
@@ -95,13 +103,13 @@ def _pooled(maps: Any, network: Network, outputs: int, periodic: bool) -> Any:
         maps += _convolved(ops.relu(maps), 2 * network.width, periodic, small)
         scales.append(active := ops.relu(maps))
     # In float16 the number of pixels overflows from 256 a side, and the gradient becomes zero.
-    means = [ops.mean(ops.cast(scale, "float32"), axis=(1, 2), keepdims=True) for scale in scales]
-    return _dense(ops.concatenate(means, axis=-1), network, outputs, periodic)
+    return [ops.mean(ops.cast(scale, "float32"), axis=(1, 2), keepdims=True) for scale in scales]
 
 
-def _dense(summary: Any, network: Network, outputs: int, periodic: bool) -> Any:
-    """Two dense layers on a summary, which is one pixel with many channels."""
-    hidden, small = layers.Identity(name=FEATURES)(summary), keras.initializers.VarianceScaling(0.5)
+def _dense(learned: list[Any], fixed: list[Any], network: Network, outputs: int) -> Any:
+    """Two dense layers on the summaries, each of which is one pixel with many channels."""
+    hidden = layers.Identity(name=FEATURES)(ops.concatenate([*learned, *fixed], axis=-1))
+    small = keras.initializers.VarianceScaling(0.5)
     for _ in range(2):  # as convolutions, which the optimiser treats better than dense layers
         hidden = ops.silu(layers.Conv2D(8 * network.width, 1)(layers.Dropout(network.dropout)(hidden)))
     return layers.Dense(outputs, kernel_initializer=small, dtype="float32")(layers.Flatten()(hidden))

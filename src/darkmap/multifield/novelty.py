@@ -15,6 +15,7 @@ class Novelty:
     centre: np.ndarray
     whitening: np.ndarray
     usual: np.ndarray
+    """The distance of each validation map."""
 
     @classmethod
     def fit(cls, training: np.ndarray, validation: np.ndarray) -> Self:
@@ -25,15 +26,16 @@ class Novelty:
         unranked = cls(
             roots.mean(axis=0), axes / np.sqrt(variances + SHRINKAGE) / scale[:, None], np.zeros(0)
         )
-        return cls(unranked.centre, unranked.whitening, np.sort(unranked.distance(validation)))
+        return cls(unranked.centre, unranked.whitening, unranked.distance(validation))
 
     def distance(self, features: np.ndarray) -> np.ndarray:
         """Return the root mean square of the whitened features."""
         return np.sqrt(np.mean(np.square((_roots(features) - self.centre) @ self.whitening), axis=1))
 
-    def p_value(self, distance: np.ndarray) -> np.ndarray:
-        """Return the chance that a map of the training suite lies at least so far out."""
-        return (1 + len(self.usual) - np.searchsorted(self.usual, distance)) / (1 + len(self.usual))
+
+def p_value(distance: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Return the chance that one more of the `usual` distances is at least so large."""
+    return (1 + len(usual) - np.searchsorted(np.sort(usual), distance)) / (1 + len(usual))
 
 
 def _roots(features: np.ndarray) -> np.ndarray:

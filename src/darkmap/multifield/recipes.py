@@ -4,19 +4,7 @@ from typing import Any
 
 RECIPES: dict[str, dict[str, Any]] = {
     "calibrated": {
-        "training": {"epochs": 6, "steps_per_epoch": 250, "batch_size": 32, "learning_rate": 0.008}
-    },
-    "statistics": {
-        "network": {"architecture": "statistics", "width": 8},
-        "training": {
-            "epochs": 6,
-            "steps_per_epoch": 200,
-            "batch_size": 64,
-            "optimizer": "adam",
-            "learning_rate": 0.003,
-        },
-        "shifts": False,
-        "averaged": False,
+        "training": {"epochs": 4, "steps_per_epoch": 150, "batch_size": 32, "learning_rate": 0.008}
     },
     "paper": {
         "network": {"architecture": "paper", "width": 8, "dropout": 0.1},
@@ -35,6 +23,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         },
         "shifts": False,
         "averaged": False,
+        "summaries": False,
         "calibrated": False,
         "false_alarms": 0,
     },
@@ -50,7 +39,6 @@ SUITES: dict[str, dict[str, Any]] = {
 MODELS: dict[str, dict[str, Any]] = {
     "T": {"fields": ["T"], "also_test": ["jets"]},
     "Mtot": {"fields": ["Mtot"], "relative": True, "also_test": ["jets"]},
-    "Mtot_statistics": {"recipe": "statistics", "fields": ["Mtot"], "relative": True},
     "multifield": {"fields": ["Mgas", "Vgas", "T", "P", "Mstar", "Mtot"]},
     "T_paper": {
         "recipe": "paper",

@@ -14,7 +14,7 @@ from darkmap.report.tables import escape, write_csv, write_latex
 BASELINES = {"mean": "mean", "power_spectrum": "$P(k)$", "both_spectra": "$P(k)$ and $P_{\\log}(k)$"}
 CAPTION = (
     "Test maps. Accuracy is the mean predicted width over the estimate; the published one is for IllustrisTNG "
-    "(Villaescusa-Navarro et al. 2021). Errors are rms, of the network and of each baseline, and the coverage is of "
+    "(Villaescusa-Navarro et al. 2021). Errors are rms, of the model and of each baseline, and the coverage is of "
     "68\\% intervals."
 )
 
@@ -36,7 +36,7 @@ def write_metrics(
         found = {
             suite: read_document(path) for (model, suite), path in zip(tests, scores) if model == folder.name
         }
-        own, *others = found.values()
+        (own, *others), compared = found.values(), read_document(baseline)
         content[folder.name] = {
             "simulation": card.provenance["simulation"],
             "fields": card["settings"]["fields"],
@@ -44,7 +44,9 @@ def write_metrics(
             "weights": card["parameters"],
             "training_seconds": card["history"][-1]["seconds"],
             "published_accuracy": published_accuracy(card["settings"]["fields"], nbody=gravity_only),
-            "baselines": read_document(baseline)["scores"],
+            "stack": card.values.get("stack"),
+            "baselines": compared["scores"],
+            "baselines_by_suite": compared.values.get("tests", {}),
             "tests": {suite: test["scores"] for suite, test in found.items()},
             "overlap_percent": {suite: _overlap(own, other) for suite, other in zip(list(found)[1:], others)},
         }
@@ -59,13 +61,17 @@ def write_accuracy(*, metrics: Path, csv: Path, latex: Path, provenance: Provena
         for place, (suite, test) in enumerate(model["tests"].items()):
             for parameter, score in test["parameters"].items():
                 published = None if place else model["published_accuracy"].get(parameter)
-                errors = [None if place else model["baselines"][kind][parameter]["rms"] for kind in BASELINES]
-                flagged = test.get("flagged_percent")
+                baselines = model.get("baselines_by_suite", {}).get(
+                    suite, {} if place else model["baselines"]
+                )
+                errors = [baselines[kind][parameter]["rms"] if baselines else None for kind in BASELINES]
+                flagged, joint = test.get("flagged_percent"), test.get("joint", {}).get("all", {})
                 row = {"model": name, "test_suite": suite, "parameter": parameter, **score}
                 row |= {f"rms_{kind}_baseline": error for kind, error in zip(BASELINES, errors)}
                 rows.append(
                     row
                     | {
+                        **{f"joint_coverage_{level}": joint.get(f"coverage_{level}") for level in (68, 95)},
                         "flagged_percent": flagged,
                         "published_accuracy": published,
                         "simulation": model["simulation"],

@@ -55,7 +55,7 @@ def propose(method: Method, search: Search, seed: int, trial: int, earlier: Sequ
 
 def run_trial(
     *,
-    source: Source,
+    sources: list[Source],
     method: Method,
     search: Search,
     seed: int,
@@ -70,7 +70,7 @@ def run_trial(
 
     method = propose(method, search, seed, trial, earlier)
     try:
-        train_model(source=source, method=method, seed=seed, output=output, provenance=provenance)
+        train_model(sources=sources, method=method, seed=seed, output=output, provenance=provenance)
     except DivergedError as error:
         log.info("%s", error)
         write_document(output / CARD, {"settings": method.plain(), "validation_loss": None}, provenance)

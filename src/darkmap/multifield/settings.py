@@ -147,6 +147,7 @@ class Network(Settings):
     """The architecture."""
 
     architecture: Literal["pooled", "statistics", "paper"] = "pooled"
+    """`statistics` has no convolutions, and sees only the fixed summaries."""
     width: int = Field(16, ge=1, le=256)
     """Channels of the first convolution, or the paper's H."""
     dropout: float = Field(0.0, ge=0, lt=1)
@@ -160,12 +161,14 @@ class Method(Settings):
     """Whether each map is divided by its own mean."""
     network: Network = Network()
     training: Training
+    summaries: bool = True
+    """Whether fixed summaries join the learned ones, and regressions on them are stacked with the network."""
     shifts: bool = True
     """Whether periodic maps are also shifted at random in training."""
     averaged: bool = True
     """Whether predictions are averaged over the eight symmetries."""
     calibrated: bool = True
-    """Whether widths are scaled to cover 68% of the validation maps."""
+    """Whether the model gives a joint posterior, which is fitted to its errors on the validation maps."""
     false_alarms: float = Field(0.02, ge=0, le=0.5)
     """The share of the suite's own maps that are flagged as unlike it. With 0 there is no test."""
 
@@ -199,11 +202,30 @@ class Search(Settings):
 class Model(Method):
     """A method, with the suites that train and test it."""
 
-    recipe: Literal["calibrated", "statistics", "paper"] = "calibrated"
+    recipe: Literal["calibrated", "paper"] = "calibrated"
     like: Name | None = None
     suite: Name
+    also_train: tuple[Name, ...] = ()
     also_test: tuple[Name, ...] = ()
     search: Search = Search()
+
+    @model_validator(mode="after")
+    def _has_its_inputs(self) -> Self:
+        if self.network.architecture == "statistics" and not self.summaries:
+            raise ValueError(
+                "the statistics architecture sees only the summaries, so it needs summaries: true"
+            )
+        return self
+
+    @property
+    def trained_on(self) -> tuple[str, ...]:
+        """The suites that train the model."""
+        return tuple(dict.fromkeys((self.suite, *self.also_train)))
+
+    @property
+    def tested_on(self) -> tuple[str, ...]:
+        """Those suites, and then the ones that are left out of the training."""
+        return tuple(dict.fromkeys((*self.trained_on, *self.also_test)))
 
     def method(self) -> dict[str, Any]:
         """Return the settings that the trained network depends on."""
@@ -223,6 +245,12 @@ class Multifield(Settings):
     def _expand_models(cls, data: Any) -> Any:
         if not isinstance(data, Mapping) or not isinstance(models := data.get("models", MODELS), Mapping):
             return data
+        for name, model in models.items():
+            if isinstance(model, Mapping) and model.get("recipe") == "statistics":
+                raise ValueError(
+                    f"models.{name}: the default recipe now has the statistics. Remove `recipe`, and to do without "
+                    "convolutions set network: {architecture: statistics}"
+                )
         shared = {}
         if isinstance(suites := data.get("suites", SUITES), Mapping):
             data = {**data, "suites": {name: suite for name, suite in suites.items() if suite is not None}}
@@ -232,16 +260,16 @@ class Multifield(Settings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for name, model in self.models.items():
-            for used in (model.suite, *model.also_test):
+            for used in model.tested_on:
                 if (suite := self.suites.get(used)) is None:
                     raise ValueError(f"models.{name} uses {used}, which is not listed under suites")
-                if not suite.test or (used == model.suite and not suite.validation):
+                if not suite.test or (used in model.trained_on and not suite.validation):
                     raise ValueError(f"models.{name} uses suites.{used}, whose test or validation is 0")
         if unknown := set(self.twins or ()) - set(self.suites):
             raise ValueError(f"twins names {', '.join(sorted(unknown))}, which is not listed under suites")
         for name, suite in self.suites.items():
             if isinstance(suite, BuiltInSuite) and suite.set == "LH":
-                trains = any(model.suite == name for model in self.models.values())
+                trains = any(name in model.trained_on for model in self.models.values())
                 if suite.simulations < max(suite.validation + suite.test + 2 * trains, suite.jobs):
                     raise ValueError(
                         f"suites.{name}.simulations is too few for its validation, test and jobs"
@@ -272,12 +300,12 @@ class Multifield(Settings):
     def twin_suites(self) -> tuple[str, ...]:
         """The suites of figure 5."""
         fiducial = tuple(name for name, suite in self.suites.items() if suite.set == "CV")
-        return self.twins or fiducial or (self.featured.suite, *self.featured.also_test)
+        return self.twins or fiducial or self.featured.tested_on
 
     def used_fields(self) -> dict[str, list[str]]:
         """Return the fields that models or figures take from each suite."""
         used = {name: {self.featured.fields[0]} for name in self.twin_suites}
         for model in self.models.values():
-            for name in (model.suite, *model.also_test):
+            for name in model.tested_on:
                 used.setdefault(name, set()).update(model.fields)
         return {name: sorted(fields, key=FIELDS.index) for name, fields in used.items()}

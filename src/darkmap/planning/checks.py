@@ -15,7 +15,7 @@ from darkmap.io.settings import CATALOG_FILES
 from darkmap.io.snapshot import open_snapshot
 from darkmap.io.subhaloes import count_subhaloes
 from darkmap.lensing import patterns
-from darkmap.lensing.settings import MapFiles
+from darkmap.lensing.settings import Lensing, MapFiles
 from darkmap.local.outer.sample import RedshiftSample
 from darkmap.local.outer.selection import OuterSurvey
 from darkmap.local.survey.cuts import usable_galaxies
@@ -45,6 +45,8 @@ def checks(config: Config, analysis: str, *, cluster: bool) -> Iterator[Check]:
                 yield name, partial(_labels, suite)
     elif isinstance(config.lensing.maps, MapFiles):
         yield "maps", partial(_maps, config.lensing.maps)
+    if analysis == "lensing" and config.lensing.survey:
+        yield "survey", partial(_survey, config.lensing)
     yield "caches", _caches
     yield "GPU", partial(_gpu, cluster)
 
@@ -118,6 +120,15 @@ def _maps(maps: MapFiles) -> str:
     if not (found := patterns.matches(maps.files, maps.models)):
         raise InputError(f"No file matches {maps.files}. Check the setting lensing.maps.files.")
     return f"{len(found):,} files"
+
+
+def _survey(lensing: Lensing) -> str:
+    from darkmap.lensing.survey import read_n_of_z, survey_bins
+
+    assert lensing.survey
+    if planes := getattr(lensing.maps, "redshifts", None):
+        survey_bins(lensing.survey, planes)
+    return f"{len(read_n_of_z(lensing.survey.n_of_z)[1])} redshift bins"
 
 
 def _caches() -> str:

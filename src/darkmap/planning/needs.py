@@ -118,12 +118,7 @@ def _multifield(config: Config, gpus: int) -> Iterator[Need]:
         if isinstance(suite, Projected):
             yield _need(f"map {name}", map_costs.projection(suite), 2 * len(suite.fields) * field, suite.jobs)
         elif isinstance(suite, PublicSuite):
-            used = {
-                one
-                for model in models.values()
-                if name in (model.suite, *model.also_test)
-                for one in model.fields
-            }
+            used = {one for model in models.values() if name in model.tested_on for one in model.fields}
             yield _download(name, max(len(used), 1) * field)
     for name, model in models.items():
         memory, minutes = map_costs.training(model, suites[model.suite], gpus)

@@ -34,7 +34,9 @@ def sources(config: Config) -> dict[str, Any]:
         f"local/models/{name}/splits/train": model.splits.train for name, model in config.local.models.items()
     }
     return found | {
-        f"multifield/models/{name}/suite": model.suite for name, model in config.multifield.models.items()
+        f"multifield/models/{name}/{key}": suites
+        for name, model in config.multifield.models.items()
+        for key, suites in model.plain("suite", "also_train").items()
     }
 
 
@@ -66,6 +68,7 @@ def require_outside(config: Config) -> None:
         "downloads": str(config.downloads),
         "redshifts/k_survey": config.k_survey,
         "exclude": config.exclude,
+        "lensing/survey/n_of_z": config.lensing.survey and str(config.lensing.survey.n_of_z),
     }
     for place, source in _simulated(config):
         given |= {f"{place}/{key}": path for key, path in source.plain(*PATHS, "labels", "mask").items()}

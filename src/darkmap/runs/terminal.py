@@ -15,7 +15,9 @@ BRIEF = "DARKMAP_BRIEF"  # set in the environment by darkmap run
 STAGES = {
     "Downloading": "download",
     "Simulating": "simulate",
-    "Figures and tables": "figure|table|metrics|page|overview|archive|trust|example|^(local|multifield|lensing)$",
+    "Figures and tables": (
+        "figure|table|metrics|page|overview|archive|trust|multifield_posterior|example|^(local|multifield|lensing)$"
+    ),
     "Training": "train|calibrate|trial|fit|choose",
     "Mapping": "predict|sample|realize|products|masses|viewer",
     "Validating": "score|baseline|nulls|cross_validation|outer_sky|linear_power|range_test|peak_counts",

@@ -1,6 +1,7 @@
 """Gas and stars painted onto an N-body box at z = 0: a stand-in for hydrodynamics, with no back-reaction."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter, map_coordinates
@@ -17,9 +18,30 @@ LINKING_LENGTH, SMALLEST_HALO = 0.2, 8  # in particle spacings, and particles
 PIVOT = 1e12  # Msun/h, where stars form best
 ELECTRONS = 1 + 2 * HELIUM  # all gas is ionised
 PHOTOHEATED, ADIABAT = 5e3, 0.55  # K at the mean density, and the slope with density
-# For each flavour: the reach of outflows in halo radii, their opening in radians, the share of their energy
-# that becomes heat, and the Mpc/h over which that spreads.
-OUTFLOWS = {"thermal": (1.5, np.inf, 1.0, 0.6), "jets": (3.5, 0.15, 0.5, 0.15)}
+
+
+class Feedback(NamedTuple):
+    """A flavour of the stand-in."""
+
+    reach: float
+    """The outflows' mean distance beyond the halo, in its radii."""
+    opening: float
+    """Their opening in radians."""
+    efficiency: float
+    """The factor that turns their energy into heat."""
+    heated: float
+    """The Mpc/h over which that heat spreads."""
+    stalling: float = 1
+    """The shape of the gamma distribution of their distances. The larger it is, the thinner is their shell."""
+    wind_slope: float = -0.6
+    """Of the supernovae's mass loading with the halo's mass."""
+
+
+FLAVOURS = {
+    "thermal": Feedback(1.5, np.inf, 1.0, 0.6),
+    "jets": Feedback(3.5, 0.15, 0.5, 0.15),
+    "shells": Feedback(2.5, np.inf, 1.3, 0.35, stalling=6, wind_slope=-0.8),
+}
 
 
 def paint_baryons(
@@ -32,6 +54,7 @@ def paint_baryons(
     rng: np.random.Generator,
 ) -> dict[Species, Particles]:
     """Return one particle of gas or stars for each of dark matter."""
+    reach, opening, efficiency, heated, stalling, wind_slope = FLAVOURS[flavour]
     count, cells = len(positions), round(len(positions) ** (1 / 3))
     unit = CRITICAL_DENSITY * box**3 / count
     halo = friends_of_friends(positions, box, LINKING_LENGTH * box / cells, minimum=SMALLEST_HALO)
@@ -42,21 +65,20 @@ def paint_baryons(
     radius = np.cbrt(mass / (200 * CRITICAL_DENSITY * 4 / 3 * np.pi))
 
     # Each halo's baryons become stars, leave in one of two outflows, or stay, in these proportions.
-    supernovae = 2 * parameters["A_SN1"] * (mass / PIVOT) ** -0.6
+    supernovae = 2 * parameters["A_SN1"] * (mass / PIVOT) ** wind_slope
     nucleus = parameters["A_AGN1"] * (mass / PIVOT) ** 0.4
     shares = np.cumsum([np.ones_like(mass), supernovae, nucleus, 2 * (mass / PIVOT) ** 0.6], axis=0)
     fate = np.sum(rng.random(len(bound)) * shares[-1] > shares, axis=0)
     star, ejected = fate == 0, (fate == 1) | (fate == 2)
     vigour = np.where(fate == 1, parameters["A_SN2"], 1.5 * parameters["A_AGN2"])[ejected]
 
-    reach, opening, efficiency, heated = OUTFLOWS[flavour]
     direction = rng.standard_normal((len(vigour), 3))
     if np.isfinite(opening):
         axes = _unit(rng.standard_normal((len(sizes), 3)))[host[ejected]]
         direction = opening * direction + axes * rng.choice((-1, 1), (len(vigour), 1))
     direction = _unit(direction)
     shift = np.where(star[:, None], -0.8 * offset, 0.3 * radius[:, None] * rng.standard_normal(offset.shape))
-    distance = radius[ejected] * (1 + reach * vigour * rng.exponential(size=len(vigour)))
+    distance = radius[ejected] * (1 + reach * vigour * rng.gamma(stalling, 1 / stalling, len(vigour)))
     shift[ejected] = direction * distance[:, None] - offset[ejected]
     launch = vigour * 10 * HUBBLE * radius[ejected]  # in circular velocities
     moved, moving = positions.copy(), velocities.copy()

@@ -68,7 +68,7 @@ class Universe(Settings):
         return self
 
 
-Flavour = Literal["thermal", "jets", "none"]
+Flavour = Literal["thermal", "jets", "shells", "none"]
 
 
 class Hypercube(Settings):

@@ -171,13 +171,19 @@ class MapFolder:
         other.levels = [replace(self.levels[0], density=other.density, samples=None, flows=None)]
         return other
 
+    @property
+    def catalogs(self) -> str:
+        """The names of the catalogues behind all levels."""
+        inner, outer = self.provenance["catalog"], (self.outer_facts or {}).get("catalog")
+        return outer if outer and inner in outer else "; ".join(filter(None, (inner, outer)))
+
     def describe(self) -> str:
         """Say what made the map, and what it holds."""
         levels = ", ".join(
             f"{one.side / len(one.density):.3g} within {one.side / 2:g}" for one in self.nested[::-1]
         )
         return (
-            f"Catalogue: {self.provenance['catalog']}.\nTrained on: {self.provenance['simulation']}.\n"
+            f"Catalogue: {self.catalogs}.\nTrained on: {self.provenance['simulation']}.\n"
             f"Voxels are {levels} Mpc/h, at h = {self.h:g}. There are {self.sample_count or 'no'} posterior samples."
         )
 

@@ -31,7 +31,7 @@ def write_viewer(*, density: Path, output: Path, catalog: Path | None = None) ->
         "levels": [packed_level(found, name, level) for name, level in named_levels(found).items()],
         "places": packed_places(found, catalog),
         "colours": {"density": _colours(DENSITY_COLOURS), "uncertainty": _colours(SCATTER_COLOURS)},
-        "credit": credit(found.provenance),
+        "credit": credit(found.provenance | {"catalog": found.catalogs}),
     }
     style, script = (PAGE / "style.css").read_text("utf-8"), _joined_modules()
     page = Template((PAGE / "index.html").read_text("utf-8")).substitute(
