@@ -145,7 +145,7 @@ def test_the_full_size_network_takes_steps_on_eleven_fields(rng):
 @pytest.mark.parametrize("periodic", [True, False])
 def test_only_periodic_maps_are_wrapped(rng, periodic):
     network, maps = build_network(Network(), 16, 1, 2, periodic=periodic), rng.standard_normal((1, 16, 16, 1))
-    assert np.allclose(network(maps), network(np.roll(maps, 4, 1)), atol=1e-6) == periodic
+    assert np.allclose(network([maps]), network([np.roll(maps, 4, 1)]), atol=1e-6) == periodic
 
 
 def test_the_loss_is_least_at_the_mean_and_the_deviation(rng):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from darkmap.errors import InputError
-from darkmap.multifield.map_sets import MapSet
-from darkmap.multifield.scaling import Scaling, transformed
+from darkmap.multifield.map_sets import MapSet, Suites, transformed
+from darkmap.multifield.scaling import Scaling
+from darkmap.multifield.settings import Method
 
 TEMPERATURE = "Maps_T_toy_LH_z=0.00.npy"
 
@@ -17,9 +18,9 @@ def test_the_splits_are_the_papers_and_share_no_simulation(write_suite):
 
 
 def test_the_scaling_sees_only_training_maps_and_empty_stellar_pixels_are_normal(write_suite):
-    maps = MapSet(source := write_suite(8), ["T", "Mstar"])
-    before = Scaling.fit(maps, False)
-    inputs = before.inputs(maps, maps.rows("train"))
+    maps = Suites([source := write_suite(8)], ["T", "Mstar"])
+    before = Scaling.fit(maps, method := Method(fields=maps.fields, training={"batch_size": 2}), {})
+    (inputs,) = before.inputs(maps, maps.rows("train"), np.empty((60, 0)))
     np.testing.assert_allclose(
         [inputs.mean(axis=(0, 1, 2), dtype=float), inputs.std(axis=(0, 1, 2), dtype=float)],
         [[0, 0], [1, 1]],
@@ -27,7 +28,7 @@ def test_the_scaling_sees_only_training_maps_and_empty_stellar_pixels_are_normal
     )
     relative = maps.logs(maps.rows("test"), relative=True)
     np.load(source.folder / TEMPERATURE, "r+")[maps.rows("test")] *= 100
-    assert Scaling.fit(maps, False) == before
+    assert Scaling.fit(maps, method, {}) == before
     np.testing.assert_allclose(maps.logs(maps.rows("test"), relative=True), relative, atol=1e-5)
 
 

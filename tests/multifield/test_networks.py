@@ -19,7 +19,7 @@ def test_the_mean_over_a_large_map_passes_its_gradient_in_float16():
         ).network
         finest = tf.keras.Model(network.input, network.get_layer("features").output[..., :2])
         with tf.GradientTape() as tape:
-            total = 1024 * tf.reduce_sum(tf.cast(finest(np.ones((1, 256, 256, 1), np.float32)), tf.float32))
+            total = 1024 * tf.reduce_sum(tf.cast(finest([np.ones((1, 256, 256, 1), np.float32)]), tf.float32))
         gradients.append(tape.gradient(total, finest.trainable_variables[0]).numpy())
     assert np.abs(gradients[0]).max() > 0
     np.testing.assert_allclose(*gradients, rtol=0.3)

@@ -13,7 +13,7 @@ from darkmap.learn.loading import load_network
 from darkmap.learn.model_files import ARRAYS, CARD, require_checksum, whole_model
 from darkmap.multifield.map_sets import Maps, Stacks
 from darkmap.multifield.networks import FEATURES
-from darkmap.multifield.novelty import Novelty, p_value
+from darkmap.multifield.novelty import Novelty, p_value, watched
 from darkmap.multifield.posterior import Calibration, Posteriors, sets_of
 from darkmap.multifield.scaling import Scaling
 from darkmap.multifield.settings import Method
@@ -35,7 +35,7 @@ class Reader:
         self.scaling, self.symmetries = scaling, range(8 if averaged and scaling.mean else 1)
 
     def __call__(self, maps: Maps, rows: np.ndarray, summaries: Summaries) -> tuple[np.ndarray, ...]:
-        """Return each map's means and deviations, as shares of the parameters' ranges, and its features."""
+        """Return each map's means and deviations, as shares of the parameters' ranges, and what the flag sees."""
         size = min(
             max(BATCH_PIXELS // self.network.inputs[0].shape[1] ** 2 // len(self.symmetries), 1), BATCH_MAPS
         )
@@ -53,7 +53,7 @@ class Reader:
                 [part.reshape(len(self.symmetries), size, -1).mean(axis=0, dtype=float) for part in parts]
             )
         mean, variance, features = (np.concatenate(part)[: len(rows)] for part in zip(*found))
-        return mean, np.sqrt(variance), features
+        return mean, np.sqrt(variance), watched(features, summaries)
 
 
 @dataclass(frozen=True)

@@ -178,3 +178,8 @@ def over_mean(maps: np.ndarray) -> np.ndarray:
 def described(folder: Path) -> dict[str, float]:
     """Return the `box` and `scale_factor` of maps that darkmap made, and nothing for others."""
     return read_document(folder / DESCRIPTION).values if (folder / DESCRIPTION).exists() else {}
+
+
+def transformed(maps: np.ndarray, symmetry: int) -> np.ndarray:
+    """Apply one of the eight symmetries of the square to arrays of shape (..., pixels, pixels, fields)."""
+    return np.rot90(np.flip(maps, -2) if symmetry >= 4 else maps, symmetry % 4, (-3, -2))

@@ -14,10 +14,12 @@ from scipy.optimize import minimize
 
 from darkmap.seeds import stream
 
-PENALTIES = (*np.geomspace(1e-4, 10, 11), 1e9)  # of the linear correction; the last leaves only an offset
+PENALTIES = (*np.geomspace(1e-6, 10, 15), 1e9)  # of the correction; the last leaves only an offset
 TAIL = 1e-6  # the least probability that counts
 # The slopes of the log concentration with log(mean), log(1 - mean) and the network's log width, for equal errors.
 USUAL_SLOPES = np.array([1.0, 1.0, 0.0])
+SLOPE_SPREAD = 1.5  # of a Gaussian prior around those
+CHANCE = 2  # variances that a squared correlation must exceed to count
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,10 @@ class Calibration:
         """
         size, simulations = estimates.shape[1], len(self.truth)
         known, hints = sets_of(self.estimates, size).mean(axis=2), sets_of(self.widths, size).mean(axis=2)
-        unseen, means = _corrected(known, self.truth, estimates.mean(axis=1))
+        corrected = (
+            _corrected(known, self.truth, estimates.mean(axis=1), at) for at in range(known.shape[2])
+        )
+        unseen, means = map(np.column_stack, zip(*corrected))
         truth, hints = self.truth.repeat(known.shape[1], axis=0), np.log(np.concatenate(hints))
         # No mean lies nearer to an edge than a small part of the error.
         margin = np.clip(np.sqrt(np.mean((unseen - truth) ** 2, axis=0)) / 3, TAIL, 0.25)
@@ -139,9 +144,10 @@ class Calibration:
         )
         alone = np.eye(truth.shape[1])
         scores = Posteriors(unseen * own.T, (1 - unseen) * own.T, alone).normal_scores(truth)
-        moments = scores.T @ scores / len(scores) + alone / simulations
-        deviations = np.sqrt(moments.diagonal())
-        return Posteriors(means * found.T, (1 - means) * found.T, moments / np.outer(deviations, deviations))
+        # The fit flatters its own simulations. Cross-validation set this allowance, which matters only with few.
+        widened = 1 + (6 + known.shape[2]) * size**0.25 / simulations
+        found = np.maximum((found.T + 1) / widened - 1, np.minimum(found.T, 2))
+        return Posteriors(means * found, (1 - means) * found, _correlation(scores, simulations))
 
 
 def sets_of(values: np.ndarray, size: int) -> np.ndarray:
@@ -152,25 +158,30 @@ def sets_of(values: np.ndarray, size: int) -> np.ndarray:
     return values[np.arange(simulations)[:, None, None], orders[:, windows]]
 
 
-def _corrected(known: np.ndarray, truth: np.ndarray, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the `known` estimates after a linear correction that did not see their simulation, and the `asked`.
+def _corrected(
+    known: np.ndarray, truth: np.ndarray, asked: np.ndarray, column: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return one parameter's `known` estimates after a correction that did not see their simulation, and the `asked`.
 
-    One map's estimate is drawn towards the middle of the prior, and several maps need less of that.
+    One map's estimate is drawn away from the edges of the prior, and several maps need less of that.
     """
-    centre, (simulations, sets, count) = known.mean(axis=(0, 1)), known.shape
-    design, wanted = (np.insert(one - centre, 0, 1, axis=-1) for one in (known, asked))
-    residuals = truth[:, None] - known
-    grams, products = design.mT @ design / sets, design.mT @ residuals / sets
-    unseen, found, least = known.copy(), asked.copy(), np.mean(residuals**2, axis=(0, 1))
+    (simulations, sets, _), residuals = known.shape, truth[:, None, column] - known[..., column]
+    least, reach = np.mean(residuals**2), np.sqrt(np.mean(residuals**2)) + TAIL
+
+    def terms(estimates: np.ndarray) -> np.ndarray:
+        edges = np.exp(-np.abs(estimates[..., [column]] - (0, 1)) / (3 * reach)) * min(3 * reach, 1)
+        return np.concatenate([np.ones_like(edges[..., :1]), estimates - 0.5, edges], axis=-1)
+
+    design, unseen, found = terms(known), known[..., column], asked[:, column]
+    grams, products = design.mT @ design / sets, design.mT @ residuals[..., None] / sets
     for penalty in PENALTIES:
-        gram = grams.sum(axis=0) + np.diag([1e-9, *[penalty] * count])
-        corrections = design @ np.linalg.solve(gram - grams, products.sum(axis=0) - products)
+        gram = grams.sum(axis=0) + np.diag([1e-9, *[penalty] * (design.shape[-1] - 1)])
+        corrections = (design @ np.linalg.solve(gram - grams, products.sum(axis=0) - products))[..., 0]
         # A correction must gain more than one fitted number would by chance.
-        error = np.mean((residuals - corrections) ** 2, axis=(0, 1)) * (1 + 2 / simulations)
-        unseen = np.where(error < least, known + corrections, unseen)
-        found = np.where(error < least, asked + wanted @ np.linalg.solve(gram, products.sum(axis=0)), found)
-        least = np.minimum(error, least)
-    return np.concatenate(unseen), found
+        if (error := np.mean((residuals - corrections) ** 2) * (1 + 2 / simulations)) < least:
+            least, unseen = error, known[..., column] + corrections
+            found = asked[:, column] + terms(asked) @ np.linalg.solve(gram, products.sum(axis=0))[:, 0]
+    return unseen.ravel(), found
 
 
 def _concentrations(truth: np.ndarray, means: np.ndarray, hints: np.ndarray, simulations: int) -> np.ndarray:
@@ -186,10 +197,23 @@ def _concentrations(truth: np.ndarray, means: np.ndarray, hints: np.ndarray, sim
     def loss(coefficients: np.ndarray) -> float:
         total = concentrations(coefficients, known)
         likelihood = _log_beta(means[known] * total, (1 - means[known]) * total, truth).mean()
-        return float(np.sum((coefficients[1:] - USUAL_SLOPES) ** 2) / (2 * simulations) - likelihood)
+        return float(
+            np.sum((coefficients[1:] - USUAL_SLOPES) ** 2) / (2 * SLOPE_SPREAD**2 * simulations) - likelihood
+        )
 
     start = np.log(np.mean(means[known] * (1 - means[known])) / (np.var(truth - means[known]) + 1e-8))
     return concentrations(minimize(loss, np.r_[start, USUAL_SLOPES]).x, np.s_[:])
+
+
+def _correlation(scores: np.ndarray, simulations: int) -> np.ndarray:
+    """Return the correlation matrix, without what chance alone would give."""
+    standard = (scores / np.sqrt(np.mean(scores**2, axis=0) + TAIL)).reshape(simulations, -1, scores.shape[1])
+    each = standard.mT @ standard / standard.shape[1]
+    measured, alone = each.mean(axis=0), np.eye(scores.shape[1])
+    variance = each.var(axis=0) / max(simulations - 1, 1) * (1 - measured**2) ** 2
+    shrunk = np.where(alone, 1, measured * np.clip(1 - CHANCE * variance / (measured**2 + TAIL), 0, 1))
+    lacking = max(1 / simulations - np.linalg.eigvalsh(shrunk)[0], 0)
+    return (shrunk + lacking * alone) / (1 + lacking)
 
 
 def _log_beta(alpha: np.ndarray, beta: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import model_validator
 
-from darkmap.multifield.map_sets import Maps, Suites
+from darkmap.multifield.map_sets import Maps, Suites, transformed
 from darkmap.multifield.posterior import Prior
 from darkmap.multifield.settings import MAPS_PER_SIMULATION, Method
 from darkmap.multifield.summaries import Kind, Summaries, joined
@@ -98,8 +98,3 @@ class Scaling(Settings):
     def targets(self, maps: Suites, rows: np.ndarray) -> np.ndarray:
         """Return the maps' parameters on the network's scale."""
         return self.prior.shares(maps.truth(rows, self.parameters)).astype(np.float32)
-
-
-def transformed(maps: np.ndarray, symmetry: int) -> np.ndarray:
-    """Apply one of the eight symmetries of the square to arrays of shape (..., pixels, pixels, fields)."""
-    return np.rot90(np.flip(maps, -2) if symmetry >= 4 else maps, symmetry % 4, (-3, -2))

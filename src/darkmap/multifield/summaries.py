@@ -7,8 +7,9 @@ import numpy as np
 
 from darkmap.fields.scattering import isotropic_scattering
 from darkmap.fields.summary_statistics import coherences, log_spectra, ring_means, shape_statistics
-from darkmap.multifield.map_sets import Maps, over_mean
+from darkmap.multifield.map_sets import Maps, over_mean, transformed
 from darkmap.progress import progress
+from darkmap.seeds import stream
 from darkmap.threads import prefetched, thread_count
 
 Kind = Literal["mean", "spectra", "log_spectra", "coherences", "scattering", "shapes", "format_1"]
@@ -40,7 +41,7 @@ def summarise(
         values = maps.values(block)
         contrast = over_mean(values)
         logs = maps.log_of(contrast if relative else values)
-        planes = np.moveaxis(logs, -1, 1).reshape(-1, maps.pixels, maps.pixels)
+        planes = _planes(logs)
         scales = max(maps.pixels.bit_length() - 3, 1)
 
         def format_1() -> np.ndarray:
@@ -54,10 +55,7 @@ def summarise(
             "log_spectra": lambda: log_spectra(logs, rings),
             "coherences": lambda: coherences(logs, rings),
             "scattering": lambda: np.hstack(
-                [
-                    isotropic_scattering(one, scales)
-                    for one in (planes, np.sqrt(np.moveaxis(contrast, -1, 1)).reshape(planes.shape))
-                ]
+                [isotropic_scattering(_upright(one), scales) for one in (planes, _planes(np.sqrt(contrast)))]
             ),
             "shapes": lambda: shape_statistics(planes, periodic=periodic),
             "format_1": format_1,
@@ -71,3 +69,15 @@ def summarise(
 def joined(summaries: Summaries, kinds: Sequence[Kind] | None = None) -> np.ndarray:
     """Return those kinds, or all, side by side."""
     return np.hstack([summaries[kind] for kind in kinds or summaries])
+
+
+def _planes(maps: np.ndarray) -> np.ndarray:
+    """Return each field of each map in turn."""
+    return np.moveaxis(maps, -1, 1).reshape(-1, *maps.shape[1:3])
+
+
+def _upright(planes: np.ndarray) -> np.ndarray:
+    """Turn each plane to a view that does not depend on how it came, since subsampling favours some pixels."""
+    views = np.array([transformed(planes[..., None], symmetry)[..., 0] for symmetry in range(8)])
+    pattern = stream(0, "upright").standard_normal(planes.shape[1:], np.float32)
+    return views[np.tensordot(views, pattern - pattern.mean()).argmax(axis=0), np.arange(len(planes))]

@@ -18,11 +18,11 @@ from darkmap.learn.model_files import ARRAYS, CARD, WEIGHTS
 from darkmap.learn.order import SampleOrder
 from darkmap.learn.training import fit
 from darkmap.multifield.estimator import Reader
-from darkmap.multifield.map_sets import Suites
+from darkmap.multifield.map_sets import Suites, transformed
 from darkmap.multifield.networks import build_network, list_layers, moment_loss
 from darkmap.multifield.novelty import Novelty
 from darkmap.multifield.posterior import Calibration
-from darkmap.multifield.scaling import Scaling, transformed
+from darkmap.multifield.scaling import Scaling
 from darkmap.multifield.settings import MAPS_PER_SIMULATION, Method, Source
 from darkmap.multifield.stack import Stack, named_arrays
 from darkmap.multifield.summaries import EVERY, Summaries, summarise, with_mean
