@@ -38,6 +38,7 @@ multifield:
   suites:
     thermal: {simulations: 8, validation: 2, test: 2, particles: 24, steps: 3, pixels: 16, jobs: 2}
     jets: {flavour: jets, simulations: 2, validation: 0, test: 2, seed: 2, particles: 24, steps: 3, pixels: 16}
+    shells: {flavour: shells, simulations: 4, validation: 1, test: 1, seed: 3, particles: 24, steps: 3, pixels: 16}
   models:
     T:
       fields: [T]
@@ -47,6 +48,7 @@ multifield:
     searched:
       recipe: paper
       fields: [Mtot, Mstar]
+      also_train: [shells]
       training: {epochs: 1, steps_per_epoch: 4, batch_size: 8, cycle_steps: 4}
       search: {trials: 2, random_trials: 1, widths: [1, 2]}
 lensing:

@@ -20,7 +20,7 @@ def text(separator, header="", rows=ROWS):
 @pytest.mark.parametrize(
     "content",
     [
-        text(" "),
+        text(" ", "# DES Y3 sources\n"),
         text(",", "z,bin1,bin2\n"),
         text("\t", "My survey\n\n# Z_MID\tA\tB\n", ROWS[::-1]),
         text(";", "Redshift;near;far\n").replace(".", ","),
@@ -37,7 +37,7 @@ def test_n_of_z_is_read_as_surveys_and_users_save_it(tmp_path, content):
         fits.HDUList([fits.PrimaryHDU(), other, sources]).writeto(path := tmp_path / "nz.fits")
     redshifts, counts = read_n_of_z(path)
     np.testing.assert_allclose(redshifts, Z)
-    np.testing.assert_allclose(counts, COUNTS, rtol=1e-5)
+    np.testing.assert_allclose(counts, COUNTS / COUNTS.sum(axis=1, keepdims=True), rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_n_of_z_is_read_as_surveys_and_users_save_it(tmp_path, content):
         (text(" "), 2, (2,), "Add source redshifts between 0.35 and"),
         (text(" "), (1, 2, 3), (1,), "has 2 bins, but lensing.survey.galaxies has 3"),
         (text(" ", "z far near\n", [[z, far, near] for z, near, far in ROWS]), 2, (1,), "the nearest first"),
-        (text(" ", "a b c\n"), 2, (1,), "needs a column z"),
+        (text(" ", "z1 b c\n"), 2, (1,), "needs a column z"),
         ("0.5 0\n1 0", 2, (1,), "is empty"),
     ],
     ids=["planes", "count", "order", "header", "empty"],
@@ -69,3 +69,9 @@ def test_bins_get_their_sources_and_their_own_noise(tmp_path, maps, reduced):
     expected = 0.891 * 0.26 / np.sqrt(4 * np.array(survey.galaxies))
     np.testing.assert_allclose(noisy["rms"][..., :2, 0].mean(axis=(0, 1)), expected, rtol=0.02)
     assert Lensing(survey=survey).noise == (1,)
+
+
+def test_rows_of_unequal_width_count_by_their_edges(tmp_path):
+    (path := tmp_path / "nz.csv").write_text("z_low,z_high,n\n0.8,2,1\n0.4,0.6,1\n0.6,0.8,1")
+    redshifts, shares = read_n_of_z(path)
+    assert shares[0] @ redshifts == pytest.approx(1.2)

@@ -17,7 +17,7 @@ from darkmap.multifield.networks import build_network, moment_loss
 from darkmap.multifield.recipes import RECIPES
 from darkmap.multifield.scores import parameter_scores
 from darkmap.multifield.search import choose_trial, propose
-from darkmap.multifield.settings import Method, Network, Search
+from darkmap.multifield.settings import Method, Multifield, Network, Search
 from darkmap.multifield.training import train_model
 
 METHOD = Method(
@@ -217,7 +217,7 @@ def test_the_coherence_of_two_noises_is_their_correlation(rng):
 
 
 def test_getdist_reads_the_posterior_of_combined_maps(model, source, scores, tmp_path):
-    each = scores(source)["each"]
+    each, combined = (found := scores(source))["each"], found["scores"]["combined"]["parameters"]["Omega_m"]
     np.save(
         path := tmp_path / "T.npy", np.load(source.folder / "Maps_T_toy_LH_z=0.00.npy")[each["rows"][:15]]
     )
@@ -228,9 +228,15 @@ def test_getdist_reads_the_posterior_of_combined_maps(model, source, scores, tmp
     assert chain.std("Omega_m") == pytest.approx(row.Omega_m_error, rel=0.03)
     assert chain.ranges.getUpper("sigma_8") == pytest.approx(1, abs=0.01)
     # These maps are independent, so fifteen of them have fifteen times the pixels.
-    assert row.Omega_m_error == pytest.approx(truth / np.sqrt(15 * 512), rel=0.5)
+    assert 0.75 < combined["rms"] / (LEAST_ERROR / np.sqrt(15)) < 1.5
+    assert combined["rms_width"] == pytest.approx(combined["rms"], rel=0.3)
     assert abs(row.Omega_m - truth) < 4 * row.Omega_m_error
     assert (tmp_path / "chains/combined.png").exists()
+    (tmp_path / "map0.txt").write_text("notes")
+    assert "would overwrite" in infer(model, path, "--posterior", tmp_path)
+    assert "would overwrite" in infer(
+        model, path, "--posterior", tmp_path / "new", "-o", tmp_path / "new/map1.txt"
+    )
 
 
 def test_only_distinct_maps_of_one_universe_are_combined(model, source, tmp_path):
@@ -242,3 +248,12 @@ def test_only_distinct_maps_of_one_universe_are_combined(model, source, tmp_path
     ):
         np.save(path, stack)
         assert message in infer(model, path, "--combine")
+
+
+def test_the_settings_in_an_archive_of_the_statistics_recipe_still_load():
+    models = {
+        "old": {"recipe": "statistics", "fields": ["Mtot"], "network": {"width": 8}},
+        "same": {"like": "old"},
+    }
+    network = Multifield(models=models).models["same"].network
+    assert (network.architecture, network.width) == ("statistics", 8)

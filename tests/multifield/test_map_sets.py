@@ -55,3 +55,15 @@ def test_a_missing_field_wrong_labels_and_a_short_file_are_named(write_suite):
 
 def test_the_eight_symmetries_differ():
     assert len({transformed(np.arange(4).reshape(2, 2, 1), index).tobytes() for index in range(8)}) == 8
+
+
+def test_twin_suites_must_hold_out_the_same_simulations(write_suite):
+    first, twin, other = write_suite(12), write_suite(12), write_suite(8, seed=1)
+    maps = Suites([first, twin, other], ["T"])
+    rows, last = maps.rows("test"), MapSet(other, ["T"])
+    np.testing.assert_array_equal(maps.values(rows)[-30:], last.values(last.rows("test")))
+    np.testing.assert_array_equal(
+        maps.truth(rows, ["sigma_8"])[-1], last.labels.iloc[last.rows("test")[-1] // 15, 1:]
+    )
+    with pytest.raises(InputError, match="twin simulations"):
+        Suites([first, twin.model_copy(update={"test": 1})], ["T"])

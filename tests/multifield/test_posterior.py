@@ -79,3 +79,11 @@ def test_independent_estimates_are_stacked_by_their_inverse_variances(rng):
     targets = rng.random((20_000, 1))
     estimates = targets + rng.standard_normal((3, 20_000, 1)) * np.reshape([0.1, 0.2, 30], (3, 1, 1))
     np.testing.assert_allclose(stacking_weights(estimates, targets)[:, 0], [0.8, 0.2, 0], atol=0.01)
+
+
+@pytest.mark.parametrize("count", [2, 5, 10])
+def test_few_validation_simulations_leave_the_estimates_as_good_as_they_were(rng, count):
+    estimates, widths, truth = simulated(rng, 300)
+    for _ in range(5):
+        found = Calibration(*simulated(rng, count))(estimates[:, :1], widths[:, :1])
+        assert np.std((found.alpha / (found.alpha + found.beta) - truth)[:, 0]) < 1.2 * np.hypot(SHARED, OWN)

@@ -20,11 +20,14 @@ def done(package, installed, tmp_path_factory):
 def test_every_product_is_labelled_as_a_stand_in(done):
     folder = done.folder / RESULTS
     figures = list(folder.glob("figures/*.png"))
-    assert len(figures) == 8
+    assert len(figures) == 9
     for path in (*figures, *folder.glob("tables/*"), folder / "metrics.json"):
         assert b"stand-in for hydrodynamics" in path.read_bytes(), path
     models = json.loads((folder / "metrics.json").read_text())["models"]
     assert list(models["T"]["tests"]["jets"]["parameters"]) == ["Omega_m", "sigma_8"]
+    both = models["searched"]
+    assert "thermal" in both["simulation"] and "shells" in both["simulation"]
+    assert list(both["baselines_by_suite"]["shells"]["power_spectrum"]) == ["Omega_m", "sigma_8"]
     assert len(pd.read_csv(folder / "models/searched/trials.csv")) == 2
 
 

@@ -67,7 +67,11 @@ def infer(
         [*files.values(), *(file.with_name(DESCRIPTION) for file in files.values()), *model.iterdir()], output
     )
     stacks = Stacks(files)
-    roots = chain_names(stacks, combine) if posterior else []
+    if posterior:
+        from darkmap.multifield.chains import require_free
+
+        for root in (roots := chain_names(stacks, combine)):
+            require_free(posterior / root, output)
     table, remarks = infer_parameters(model, stacks, box, combine=combine, chains=posterior)
     write_csv(table, output)
     click.echo(remarks, err=True)

@@ -64,7 +64,7 @@ def list_maps(
         bins = survey_bins(survey, geometry.redshifts)
         observed = geometry.plain() | {"redshifts": bins.redshifts.round(3), "bin_noise": bins.noise}
         listing |= {"geometry": observed, "bin_weights": bins.weights}
-        label += f", in the redshift bins of {survey.n_of_z.name}"
+        label += f", in the redshift bins of {survey.n_of_z.name}, whose noise each level multiplies"
     write_document(output, listing, provenance | {"simulation": label})
 
 

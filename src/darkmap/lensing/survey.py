@@ -36,17 +36,15 @@ class Bins:
 
 def survey_bins(survey: Survey, planes: Sequence[float]) -> Bins:
     """Fit each bin's lensing kernel with those of the source `planes`, and refuse a poor fit."""
-    path, (redshifts, counts) = survey.n_of_z, read_n_of_z(survey.n_of_z)
+    path, (redshifts, shares) = survey.n_of_z, read_n_of_z(survey.n_of_z)
     for key in ("galaxies", "ellipticity"):
-        if len(getattr(survey, key)) not in (1, len(counts)):
+        if len(getattr(survey, key)) not in (1, len(shares)):
             raise InputError(
-                f"{path} has {len(counts)} bins, but lensing.survey.{key} has {len(getattr(survey, key))} values. "
+                f"{path} has {len(shares)} bins, but lensing.survey.{key} has {len(getattr(survey, key))} values. "
                 "Give one for each bin, or one for all."
             )
-    shares = counts * np.gradient(redshifts) if len(redshifts) > 1 else counts
-    shares /= shares.sum(axis=1, keepdims=True)
     means = shares @ redshifts
-    if np.any(np.diff(means) < 2 * REDSHIFT_TOLERANCE):
+    if np.any(np.diff(means, prepend=0) < 2 * REDSHIFT_TOLERANCE):
         raise InputError(
             f"The bins of {path} have the mean redshifts {', '.join(f'{mean:.2f}' for mean in means)}. "
             "Give only one column for each bin, the nearest first."
@@ -68,7 +66,7 @@ def survey_bins(survey: Survey, planes: Sequence[float]) -> Bins:
 
 
 def read_n_of_z(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rising redshifts, and each bin's n(z) at them. Without a header the first column is z."""
+    """Return the rising redshifts, and each bin's share of galaxies at each. Without a header the first column is z."""
     if path.suffix.lower() in (".fits", ".fit"):
         try:
             with fits.open(path) as file:
@@ -78,13 +76,20 @@ def read_n_of_z(path: Path) -> tuple[np.ndarray, np.ndarray]:
             raise unreadable(path, error, "a FITS table of n(z)", damaged=True) from error
     else:
         cells, header = read_cells(path, "redshift")
+        # Words that name no redshift are a title, and no header.
+        header = header if header and any(word.lower().startswith(("z", "red")) for word in header) else None
         titles = header or ["z", *map(str, range(1, cells.shape[1]))]
         table = pd.DataFrame(
             {at: to_numbers(path, cells[at].rename(titles[at]), cells) for at in range(len(titles))}
         ).set_axis(titles, axis=1)
     table = table.rename(columns=str.lower)
-    title = next((title for title in REDSHIFT_TITLES if title in table), None)
-    if title is None and (edges := table.filter(EDGE_TITLES)).shape[1] == 2:
+    if table.columns.has_duplicates:
+        raise InputError(f"{path} has two columns of one name. Mend its header.")
+    title, edges = (
+        next((title for title in REDSHIFT_TITLES if title in table), None),
+        table.filter(EDGE_TITLES),
+    )
+    if title is None and edges.shape[1] == 2:
         table[title := "z"] = edges.mean(axis=1)
     table = table.sort_values(title) if title else table
     counts = table.drop(columns=[*REDSHIFT_TITLES, *EDGE_TITLES], errors="ignore").to_numpy(float).T
@@ -99,4 +104,8 @@ def read_n_of_z(path: Path) -> tuple[np.ndarray, np.ndarray]:
         )
     if not np.all(counts.sum(axis=1) > 0) or not np.isfinite(counts).all():
         raise InputError(f"A bin of {path} is empty, or lacks a value. Mend it, or remove its column.")
-    return redshifts, counts.copy()
+    if edges.shape[1] == 2:
+        counts = counts * np.ptp(edges.loc[table.index].to_numpy(), axis=1)
+    elif len(redshifts) > 1:
+        counts = counts * np.gradient(redshifts)
+    return redshifts, counts / counts.sum(axis=1, keepdims=True)

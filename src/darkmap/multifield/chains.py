@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from darkmap.errors import InputError
 from darkmap.io.atomic import atomic_files
 from darkmap.io.provenance import Provenance
 from darkmap.multifield.figures.corner import draw_corner
@@ -15,7 +16,17 @@ from darkmap.report.credit import credit
 
 SAMPLES = 10_000
 SUFFIXES = (".txt", ".paramnames", ".ranges", ".png")
+MARK = "minus_log_posterior"  # in a chain's header
 FLAGGED = "Flagged as unlike the training maps: do not trust this posterior."
+
+
+def require_free(root: Path, table: Path | None) -> None:
+    """Refuse a root whose files are anything but an earlier posterior's, or are to hold the `table` of results."""
+    chain, *others = paths = [root.with_name(root.name + suffix) for suffix in SUFFIXES]
+    earlier = all(path.is_file() for path in paths) and MARK.encode() in chain.read_bytes()[:10_000]
+    for path in (chain, *others):
+        if (path.exists() and not earlier) or (table and table.resolve() == path.resolve()):
+            raise InputError(f"The posterior would overwrite {path}. Choose another folder for it.")
 
 
 def write_chain(
@@ -33,7 +44,7 @@ def write_chain(
     log_density -= np.log(samples[:, prior.logarithmic]).sum(axis=1)
     words = [re.sub(r"\W", "_", name) for name in names]  # GetDist splits at spaces, and reads * as a mark
     labels = [SYMBOLS.get(name, word.replace("_", r"\_")).strip("$") for name, word in zip(names, words)]
-    header = [credit(provenance), *[FLAGGED] * flagged, " ".join(["weight", "minus_log_posterior", *words])]
+    header = [credit(provenance), *[FLAGGED] * flagged, " ".join(["weight", MARK, *words])]
     files = [root.name + suffix for suffix in SUFFIXES]
     with atomic_files(root.parent, files) as draft:
         chain, paramnames, ranges, plot = (draft / name for name in files)

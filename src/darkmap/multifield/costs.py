@@ -35,7 +35,8 @@ def training(model: Model, suite: Suite, gpus: int) -> Cost:
     activations = 0 if gpus else settings.batch_size * pixels(suite) ** 2 * _width(model) * 2e-4
     batches = 8 * settings.batch_size * pixels(suite) ** 2 * len(model.fields) * 1e-5
     samples = 3 * settings.steps * settings.batch_size + 8 * 3000
-    return 4000 + activations + batches, _minutes(model, suite, gpus, samples) + summaries(model, suite)[1]
+    memory, minutes = summaries(model, suite)
+    return 3000 + memory + activations + batches, _minutes(model, suite, gpus, samples) + minutes
 
 
 def scoring(model: Model, suite: Suite, gpus: int) -> Cost:
@@ -44,9 +45,9 @@ def scoring(model: Model, suite: Suite, gpus: int) -> Cost:
 
 
 def summaries(model: Model, suite: Suite) -> Cost:
-    """For one pass over the maps, and the baselines' regressions."""
-    maps = MAPS_PER_SIMULATION * simulations(suite)
-    return 1000 + 0.05 * maps, START_MINUTES + maps * len(model.fields) * pixels(suite) ** 2 * 2e-8
+    """For the maps' summaries, and the regressions on them. Further suites are taken to be as large."""
+    maps, fields = MAPS_PER_SIMULATION * simulations(suite) * len(model.trained_on), len(model.fields)
+    return 1000 + (0.05 + 0.015 * fields) * maps, START_MINUTES + maps * fields * pixels(suite) ** 2 * 3e-8
 
 
 def _minutes(model: Model, suite: Suite, gpus: int, samples: int) -> float:

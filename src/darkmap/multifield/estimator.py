@@ -16,7 +16,7 @@ from darkmap.multifield.networks import FEATURES
 from darkmap.multifield.novelty import Novelty, p_value, watched
 from darkmap.multifield.posterior import Calibration, Posteriors, sets_of
 from darkmap.multifield.scaling import Scaling
-from darkmap.multifield.settings import Method
+from darkmap.multifield.settings import MAPS_PER_SIMULATION, Method
 from darkmap.multifield.stack import Stack, part_of
 from darkmap.multifield.summaries import Summaries, summarise
 from darkmap.progress import progress
@@ -128,13 +128,17 @@ class Estimator:
             if self.calibration and size > 1:
                 usual = sets_of(usual.reshape(self.calibration.estimates.shape[:2]), size).mean(axis=2)[:, 0]
             trust["p_value"] = p_value(trust["distance"], usual)
-            # With few validation maps no p-value is small, but a map beyond all of them is still unlike them.
-            trust["flagged"] = trust["p_value"] <= max(self.method.false_alarms, 1 / (len(usual) + 1))
+            trust["flagged"] = trust["p_value"] <= self.false_alarms(size)
         if not self.calibration:
             widening = np.array(self.card.values.get("widening", 1)) * self.scaling.span
             return Estimates(prior.parameters(readings.estimates), readings.widths * widening, None, trust)
         posteriors = self.calibration(estimates, widths)
         return Estimates(*posteriors.moments(prior), posteriors, trust)
+
+    def false_alarms(self, size: int) -> float:
+        """Return the flag's threshold. With few validation maps, one beyond all of them is still unlike them."""
+        known = len(self.novelty.usual) // (MAPS_PER_SIMULATION if size > 1 else 1) if self.novelty else 0
+        return max(self.method.false_alarms, 1 / (known + 1))
 
     def disagreeing(self, readings: Readings) -> list[str]:
         """Return the parameters in which maps differ far more than those of any one validation simulation do."""

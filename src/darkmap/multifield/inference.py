@@ -17,6 +17,7 @@ from darkmap.multifield.projection import PRESENT
 from darkmap.multifield.settings import FIELDS, MAPS_PER_SIMULATION
 
 MOST_CHAINS = 1000
+FEW_SIMULATIONS = 50
 SPELLINGS = {field.lower(): field for field in FIELDS}
 
 
@@ -81,7 +82,7 @@ def infer_parameters(
     readings = estimator.read(maps, np.arange(maps.count), facts.get("box", box))
     if combine:
         _require_one_universe(maps, estimator.disagreeing(readings))
-    found = estimator(readings, maps.count if combine else 1)
+    found = estimator(readings, size := maps.count if combine else 1)
     columns = {"maps": np.array([maps.count])} if combine else {"map": np.arange(maps.count)}
     for name, mean, width in zip(estimator.parameters, found.mean.T, found.width.T):
         columns |= {name: mean, f"{name}_error": width}
@@ -91,10 +92,12 @@ def infer_parameters(
         columns |= {name: found.trust[name] for name in ("p_value", "flagged")}
         remarks += (
             f"{flagged.sum()} of {len(flagged)} {'sets' if combine else 'maps'} are flagged as unlike the training "
-            f"maps, where {estimator.method.false_alarms:.0%} of those would be."
+            f"maps, where {estimator.false_alarms(size):.0%} of those would be."
         ) + " Do not trust their estimates." * bool(flagged.any())
     else:
         remarks += "This model does not test whether the maps are like that suite."
+    if estimator.calibration and (few := len(estimator.calibration.truth)) < FEW_SIMULATIONS:
+        remarks += f" Its errors rest on only {few} validation simulations, so they are uncertain themselves."
     if chains and found.posteriors:
         from darkmap.multifield.chains import write_chain
 

@@ -133,8 +133,16 @@ class Suites(Maps):
             self.labels = self.labels.filter(COSMOLOGICAL)
 
     def require_like(self, other: MapSet) -> None:
-        """Refuse maps of another size."""
+        """Refuse maps of another size, and twins of the training simulations among those that are held out."""
         first = self.parts[0]
+        for part in self.parts:
+            ours, theirs = (one.labels.filter(COSMOLOGICAL).to_numpy() for one in (part, other))
+            splits = {(one.source.validation, one.source.test) for one in (part, other)}
+            if len(splits) > 1 and ours.size and np.array_equal(ours, theirs):
+                raise InputError(
+                    f"{part.source.labels} and {other.source.labels} list twin simulations, so one suite would train "
+                    "on boxes that the other holds out. Give both the same validation and test, or another seed."
+                )
         if other.pixels != first.pixels or not np.isclose(other.box, first.box, rtol=1e-3):
             raise InputError(
                 f"{other.source.folder} has maps of {other.pixels} pixels over {other.box:g} Mpc/h, but "

@@ -174,7 +174,7 @@ def _corrected(
 
     design, unseen, found = terms(known), known[..., column], asked[:, column]
     grams, products = design.mT @ design / sets, design.mT @ residuals[..., None] / sets
-    for penalty in PENALTIES:
+    for penalty in PENALTIES if simulations >= 3 * design.shape[-1] else ():  # fewer would only add noise
         gram = grams.sum(axis=0) + np.diag([1e-9, *[penalty] * (design.shape[-1] - 1)])
         corrections = (design @ np.linalg.solve(gram - grams, products.sum(axis=0) - products))[..., 0]
         # A correction must gain more than one fitted number would by chance.

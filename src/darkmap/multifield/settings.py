@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt, model_validator
 from darkmap.io.settings import UserPath, cmd_labels, cmd_maps
 from darkmap.learn.settings import Training
 from darkmap.multifield.recipes import MODELS, RECIPES, SUITES
-from darkmap.settings import Name, Settings, expand_models, one_of
+from darkmap.settings import Name, Settings, expand_models, merge, one_of
 from darkmap.simulate.settings import Hypercube
 
 FieldName = Literal["Mgas", "Vgas", "T", "P", "Mcdm", "Vcdm", "ne", "B", "Mstar", "HI", "Z", "MgFe", "Mtot"]
@@ -245,12 +245,14 @@ class Multifield(Settings):
     def _expand_models(cls, data: Any) -> Any:
         if not isinstance(data, Mapping) or not isinstance(models := data.get("models", MODELS), Mapping):
             return data
-        for name, model in models.items():
-            if isinstance(model, Mapping) and model.get("recipe") == "statistics":
-                raise ValueError(
-                    f"models.{name}: the default recipe now has the statistics. Remove `recipe`, and to do without "
-                    "convolutions set network: {architecture: statistics}"
-                )
+        # The archives of 0.1.0 name a recipe that the default now contains.
+        former = {"recipe": "calibrated", "network": {"architecture": "statistics"}}
+        models = {
+            name: merge(model, former)
+            if isinstance(model, Mapping) and model.get("recipe") == "statistics"
+            else model
+            for name, model in models.items()
+        }
         shared = {}
         if isinstance(suites := data.get("suites", SUITES), Mapping):
             data = {**data, "suites": {name: suite for name, suite in suites.items() if suite is not None}}

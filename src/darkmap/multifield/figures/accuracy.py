@@ -15,6 +15,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "Predicted width": {"marker": "o", "color": "#0072B2", "markerfacecolor": "none"},
     "Real error": {"marker": "o", "color": "k", "markersize": 3},
     "Error from $P(k)$": {"marker": "s", "color": "#D55E00", "markersize": 3.5},
+    "Error from both spectra": {"marker": "D", "color": "#E69F00", "markersize": 3},
     "Error from the mean": {"marker": "^", "color": "#009E73", "markersize": 3.5},
     "Published width, IllustrisTNG": {"marker": "*", "color": "#CC79A7"},
 }
@@ -37,15 +38,15 @@ def draw_accuracy(*, metrics: Path, outputs: list[Path]) -> None:
                 if score := own[name].get(parameter):
                     baselines = (
                         model["baselines"][kind][parameter]["real_accuracy"]
-                        for kind in ("power_spectrum", "mean")
+                        for kind in ("power_spectrum", "both_spectra", "mean")
                     )
                     published = model["published_accuracy"].get(parameter)
                     values[:, column] = (score["accuracy"], score["real_accuracy"], *baselines, published)
             for index, (row, (label, style)) in enumerate(zip(values, STYLES.items())):
                 axes.plot(
-                    np.arange(len(row)) + 0.07 * (index - 2), row, linestyle="none", label=label, **style
+                    np.arange(len(row)) + 0.07 * (index - 2.5), row, linestyle="none", label=label, **style
                 )
             axes.set_xticks(range(len(models)), list(models), rotation=90 * (len(models) > 5))
             plain_log_ticks(axes.yaxis)
             axes.grid(axis="y", linewidth=0.3)
-        page.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=len(STYLES))
+        page.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)

@@ -9,7 +9,7 @@ from darkmap.report.style import PAGE, figure
 
 NOTES = {
     "paper": "Convolutions are followed by batch normalisation, but for the first, and by leaky units.",
-    "statistics": "The inputs are fixed statistics of the map: spectra, quantiles, curvatures and peaks.",
+    "statistics": "The inputs are fixed summaries of the map, such as its spectra, curvatures and peaks.",
     "pooled": "The mean of every channel at every scale (dashes) goes to the dense layers.",
 }
 
@@ -18,6 +18,7 @@ def draw_architecture(*, model: Path, outputs: list[Path]) -> None:
     """Draw a box for each size of map, with the layers that give it and their channels."""
     card = read_document(model / CARD)
     kind, (first, *layers) = card["settings"]["network"]["architecture"], card["layers"]
+    fixed = len(card["scaling"].get("summary_mean", ()))
     stages = [
         (first["side"], [first]),
         *((side, list(group)) for side, group in groupby(layers, lambda one: one["side"])),
@@ -44,5 +45,6 @@ def draw_architecture(*, model: Path, outputs: list[Path]) -> None:
             axes.annotate("", (end, 0.3), (start, 0.3), arrowprops=arrow | style | ends, zorder=4)
         axes.set_title(
             f"The {kind} network, with {card['parameters']:,} weights. Numbers are channels.\n{NOTES[kind]}"
+            + f" So do {fixed} fixed summaries." * (fixed > 0 and kind == "pooled")
         )
         axes.set_axis_off()
