@@ -8,7 +8,9 @@ from darkmap.simulate.settings import Cones
 LENSING = SETTINGS.lensing
 KAPPA, CLASSIFIERS, LEVELS = LENSING.maps, LENSING.classifiers, LENSING.levels
 FROM_CUBES = isinstance(KAPPA, PublishedCubes)
-SURVEY_FILES = [path for path in (getattr(KAPPA, "mask", None), LENSING.survey and LENSING.survey.n_of_z) if path]
+SURVEY_FILES = [
+    path for path in (getattr(KAPPA, "mask", None), LENSING.survey and LENSING.survey.n_of_z) if path
+]
 
 LENS = f"{RUN}/lensing"
 CONE_SHARE = f"{LENS}/cones/{{model}}/{{job}}"

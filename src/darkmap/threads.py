@@ -9,9 +9,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, lru_cache, partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from threadpoolctl import ThreadpoolController
+
+if TYPE_CHECKING:
+    import numpy as np
 
 _worker, _lock = threading.local(), threading.Lock()
 _limits: list[Any] = []
@@ -66,6 +69,11 @@ def over_items(kernel: Callable[..., None], count: int, *args: object) -> None:
     """Share ``range(count)`` evenly among the threads, as in `over_ranges`."""
     threads = thread_count()
     over_ranges(kernel, [count * part // threads for part in range(threads + 1)], *args)
+
+
+def in_blocks(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    """Split rows into runs of at most this size."""
+    return [rows[first : first + size] for first in range(0, len(rows), size)]
 
 
 def prefetched[Item, Result](

@@ -17,7 +17,6 @@ from darkmap.lensing.reduction import Reducer
 from darkmap.lensing.representations import Reduced, features_of, seen_planes, used_planes
 from darkmap.lensing.settings import Method
 from darkmap.progress import progress
-from darkmap.report.tables import inert
 from darkmap.seeds import stream
 from darkmap.threads import prefetched, thread_count
 
@@ -102,9 +101,9 @@ class TrainedClassifier:
         found = prefetched(reduced, range(len(lines)), workers=thread_count())
         inputs, distances = map(np.array, zip(*progress(found, "lines of sight", len(lines))))
         probabilities, classes = softmax(self._logits(inputs), axis=1), self.card["classes"]
-        columns = {"map": [inert(str(line[-1])) for line in lines]}
+        columns = {"map": [str(line[-1]) for line in lines]}
         columns |= {f"p_{name}": column for name, column in zip(classes, probabilities.T)}
-        best = [inert(classes[index]) for index in probabilities.argmax(axis=1)]
+        best = [classes[index] for index in probabilities.argmax(axis=1)]
         return pd.DataFrame(columns | {"class": best, "flagged": distances > UNUSUAL})
 
     def _logits(self, inputs: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ from darkmap.local.statistics.intervals import (
     has_velocities,
     intervals,
 )
-from darkmap.threads import each
+from darkmap.threads import each, in_blocks
 
 if TYPE_CHECKING:
     from astropy.coordinates import SkyCoord
@@ -89,7 +89,7 @@ class Map(MapFolder):
         )
         if not environment:
             return table
-        blocks = _blocks(inside, MANY_OBJECTS // max(self.sample_count, 1))
+        blocks = in_blocks(inside, MANY_OBJECTS // max(self.sample_count, 1))
         parts = (
             self._surroundings(positions[None, rows], environment, samples).set_axis(rows) for rows in blocks
         )
@@ -111,7 +111,7 @@ class Map(MapFolder):
 
         environment.require_possible(self)
         parts = []
-        for rows in _blocks(np.arange(len(targets)), MANY_OBJECTS // max(self.sample_count, 40)):
+        for rows in in_blocks(np.arange(len(targets)), MANY_OBJECTS // max(self.sample_count, 40)):
             direction, distances, flag = self.redshift_model.likely_distances(targets.iloc[rows])
             # Where every row is flagged, any place gives the columns.
             held = np.flatnonzero(flag == "")
@@ -305,7 +305,7 @@ class Map(MapFolder):
 
     def _in_blocks(self, ask: Ask, points: np.ndarray, rows: np.ndarray, voxels: int) -> list[pd.DataFrame]:
         size = max(BLOCK_VALUES // max(1 + self.sample_count, voxels), 1)
-        blocks = _blocks(rows, size)
+        blocks = in_blocks(rows, size)
         return list(map(pd.DataFrame, each(ask, (points[block] for block in blocks)), blocks))
 
     def _require_inside(self, inside: int, asked: int, what: str, largest: MapLevel) -> None:
@@ -319,10 +319,6 @@ class Map(MapFolder):
             )
         if inside < asked:
             log.warning("%d of %d %ss are blank or not within the cube", asked - inside, asked, what)
-
-
-def _blocks(rows: np.ndarray, size: int) -> list[np.ndarray]:
-    return [rows[first : first + size] for first in range(0, len(rows), size)]
 
 
 def _fields(

@@ -20,7 +20,7 @@ from darkmap.local.outer.sight_lines import SightLines
 from darkmap.local.outer.tuning import SightTuning
 from darkmap.local.survey.matching import target_redshifts
 from darkmap.memory import require_memory
-from darkmap.threads import each
+from darkmap.threads import each, in_blocks
 
 BLOCK = 512  # sight lines, whose nodes fit in a core's cache
 LIKELY_DISTANCES = 39
@@ -134,7 +134,7 @@ class RedshiftModel:
                 self.lines.reach,
             )
         rows = np.flatnonzero(held)
-        blocks = [rows[first : first + BLOCK] for first in range(0, len(rows), BLOCK)]
+        blocks = in_blocks(rows, BLOCK)
         parts = each(lambda block: pd.DataFrame(ask(direction[block], redshift[block]), block), blocks)
         # A line of any kind gives the columns of a table in which every row is flagged.
         table = pd.concat(parts) if parts else pd.DataFrame(ask(np.eye(3)[:1], np.zeros(1)))[:0]

@@ -16,7 +16,7 @@ from darkmap.local.environment import Environment, smoothed_name
 from darkmap.local.maps.folder import MapFolder
 from darkmap.local.maps.posterior import integral_units
 from darkmap.local.settings import Sky
-from darkmap.threads import each
+from darkmap.threads import each, in_blocks
 
 WEB_THRESHOLD = 0.2  # of the tidal tensor's eigenvalues (Forero-Romero et al. 2009)
 MOST_RAYS = 4096  # that are followed at once
@@ -80,7 +80,7 @@ def _factors(densities: Cubes, points: np.ndarray, angle: float) -> np.ndarray:
     distance = np.linalg.norm(points, axis=1)
     rows, means = np.flatnonzero(distance), np.full((len(points), 2), np.nan)
     size = max(MOST_RAYS // cone_rays(np.eye(3)[:1], angle).shape[1], 1)
-    for block in (rows[first : first + size] for first in range(0, len(rows), size)):
+    for block in in_blocks(rows, size):
         rays = cone_rays(points[block] / distance[block, None], angle)
         integrals = ray_integrals(powers, rays.reshape(-1, 3), Sky().edges[0])
         means[block] = integrals.reshape(*rays.shape[:2], 2).mean(axis=1)

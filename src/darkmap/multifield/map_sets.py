@@ -1,7 +1,7 @@
 """Stacks of maps on disk, read a few at a time as the logarithms that a network sees."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +15,7 @@ from darkmap.io.layouts import DESCRIPTION
 from darkmap.io.settings import cmd_maps
 from darkmap.io.store import read_document
 from darkmap.multifield.settings import COSMOLOGICAL, FIELDS, MAPS_PER_SIMULATION, Source
+from darkmap.threads import in_blocks
 
 Split = Literal["train", "validation", "test"]
 BLOCK_PIXELS = 2**20
@@ -41,10 +42,10 @@ class Maps(ABC):
         """Return log10 of values whose last axis is the field, after adding 1 to the stars."""
         return np.log10(values + np.array([field == SPARSE for field in self.fields], np.float32))
 
-    def blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield the rows in runs of a size that suits memory."""
+    def blocks(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Return the rows in runs of a size that suits memory."""
         size = max(BLOCK_PIXELS // self.pixels**2 // len(self.fields), 1)
-        return (rows[first : first + size] for first in range(0, len(rows), size))
+        return in_blocks(rows, size)
 
 
 class Stacks(Maps):

@@ -46,7 +46,7 @@ class Scaling(Settings):
         """Take the training maps' summaries, and read those maps once."""
         rows, parameters, scales = maps.rows("train"), maps.varied(), dict[str, Any]()
         if method.network.architecture != "statistics":
-            blocks, sums = list(maps.blocks(rows)), np.zeros((2, 1))
+            blocks, sums = maps.blocks(rows), np.zeros((2, 1))
             for block in progress(blocks, "reading maps", len(blocks)):
                 logs = maps.logs(block, relative=method.relative).astype(float)
                 sums = np.add(sums, [(logs**power).mean(axis=(1, 2)).sum(axis=0) for power in (1, 2)])

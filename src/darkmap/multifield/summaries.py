@@ -35,7 +35,7 @@ def summarise(
     """Return each kind of summary, with a row for each map."""
     if not kinds:
         return {}
-    blocks, rings = list(maps.blocks(rows)), ring_means(maps.pixels)
+    blocks, rings = maps.blocks(rows), ring_means(maps.pixels)
 
     def of_block(block: np.ndarray) -> list[np.ndarray]:
         values = maps.values(block)
