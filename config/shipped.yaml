@@ -34,4 +34,4 @@ local:
     network: {width: 20, sampler: {width: 16, draws: 1, passes: 6}}
   models:
     fiducial:
-      training: {epochs: 10, steps_per_epoch: 500, weight_decay: 0.01}
+      training: {epochs: 16, steps_per_epoch: 500, batch_size: 2, weight_decay: 0.02}

@@ -43,6 +43,7 @@ def test_the_model_is_small_and_its_card_has_its_origin_and_its_scores(package):
 def test_the_real_sky_has_every_level_and_its_clusters_are_where_they_belong(user):
     sky = Map(user.folder / "sky")
     assert [level.side for level in sky.plain.nested] == [216, 40, 20] and len(sky.samples["density"]) == 40
+    assert "2MRS" in user.printed and "2MRS" in (user.folder / "sky/viewer.html").read_text()
     assert len(user.printed.splitlines()) < 15 and "sky/viewer.html" in user.printed
     assert np.linalg.norm(sky.plain.peak - 0.75 * 16.5 * M87.supergalactic.cartesian.xyz.value) < 1.5
     web = sky.at(["Virgo", "Coma", "Perseus"], web=4 * u.Mpc)
