@@ -188,8 +188,8 @@ def _concentrations(truth: np.ndarray, means: np.ndarray, hints: np.ndarray, sim
     """Return alpha + beta of every mean, from the likelihood of the first ones, whose truth is known."""
     known, terms = np.s_[: len(truth)], np.c_[np.log(means), np.log1p(-means), hints]
     terms -= terms[known].mean(axis=0)
-    # A smaller concentration would pile up at an edge, which no posterior under a flat prior does without cause.
-    floor = 1 / np.maximum(means, 1 - means)
+    # A smaller concentration would be infinite at an edge, which no posterior under a flat prior is.
+    floor = 1 / np.minimum(means, 1 - means)
 
     def concentrations(coefficients: np.ndarray, rows: slice) -> np.ndarray:
         return floor[rows] + np.exp(np.minimum(coefficients[0] + terms[rows] @ coefficients[1:], 20))
