@@ -62,7 +62,7 @@ def test_npz_and_npy_are_read_and_nothing_is_unpickled(tmp_path):
 
 def test_a_listing_pairs_the_models_and_chooses_planes(listed, maps):
     listing = read_document(listed("{model}/los{sight}/kappa_{plane}.fits", planes={"z2": 2, "z1": 1}))
-    assert listing["geometry"] == {"shape": [48, 48], "pixel": 2, "redshifts": [1, 2]}
+    assert listing["geometry"] == {"shape": [48, 48], "pixel": 2, "redshifts": [1, 2], "bin_noise": []}
     assert listing["files"][0][1] == [f"{maps}/weak/los0/kappa_z{z}.fits" for z in (1, 2)]
     listing = read_document(listed(models=["weak", "strong"], redshifts=[2]))
     assert listing["files"][0] == [[f"{maps}/{name}/los0/kappa_z2.fits"] for name in ("weak", "strong")]
