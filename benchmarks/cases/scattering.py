@@ -9,8 +9,8 @@ import numpy as np
 from timing import CORES, timed
 
 TITLE, TOLERANCE = "scattering transform of a map of", 2e-4
-VARIANTS = {"64^2": (64, 4, 1024), "256^2": (256, 5, 64), "1024^2": (1024, 7, 4)}  # side, scales and maps
-FRONTENDS = {"numpy": "NumPy", "tensorflow": "TensorFlow", "jax": "Jax", "torch": "Torch"}
+VARIANTS = {"64^2": (64, 4, 1024), "256^2": (256, 5, 64)}  # side, scales and maps
+FRONTENDS = {"numpy": "NumPy", "jax": "Jax", "torch": "Torch"}  # that of TensorFlow fails with 2.22
 PEER_SETTINGS = [{"FRONTEND": name} for name in FRONTENDS if importlib.util.find_spec(name)]
 
 
@@ -32,7 +32,8 @@ def kymatio_transform(frontend, shape, scales, angles):
     order = np.r_[
         1 : 1 + scales * angles, 1 + scales * angles + np.argsort(np.lexsort(np.transpose(paths)[::-1]))
     ]
-    convert = importlib.import_module("torch").from_numpy if frontend == "torch" else np.asarray
+    maker = {"numpy": "asarray", "jax": "device_put", "torch": "from_numpy"}[frontend]
+    convert = getattr(importlib.import_module(frontend), maker)
     return lambda images: np.asarray(transform(convert(images)))[:, order, 0, 0]
 
 
