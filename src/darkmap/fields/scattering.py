@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from scipy import fft
 
-from darkmap.threads import each
+from darkmap.threads import each, in_blocks
 
 WIDTH, FREQUENCY = 0.8, 0.75 * np.pi  # of the finest wavelet, in pixels and in radians a pixel
 NEGLIGIBLE = 1e-6  # of a wavelet's modes, whose peak is about 1
@@ -27,7 +27,7 @@ def scattering(images: np.ndarray, scales: int, angles: int = 4) -> tuple[np.nda
     Their shapes are (count, scales, angles) and (count, pairs, angles, angles), for the pairs of rising scales.
     """
     size = max(BATCH_PIXELS // images[0].size, 1)
-    batches = np.split(np.asarray(images, np.float32), range(size, len(images), size))
+    batches = in_blocks(np.asarray(images, np.float32), size)
     first, second = zip(*each(lambda batch: _scattering(batch, scales, angles), batches))
     return np.concatenate(first), np.concatenate(second)
 

@@ -39,6 +39,12 @@ def score_baselines(
     validation = summaries_of(maps, "validation"), maps.truth(maps.rows("validation"), names)
     seen = {name: with_mean(own, relative) for name, own in BASELINES.items()}
     fitted = {name: fit_kernels(own, training, validation, seed) for name, own in seen.items()}
+    widths = {
+        name: np.quantile(
+            np.abs(regression(joined(validation[0], seen[name])) - validation[1]), ONE_SIGMA, axis=0
+        )
+        for name, regression in fitted.items()
+    }
     scores: dict[str, dict[str, Any]] = defaultdict(dict)
     for suite, source in tests.items():
         other = Suites([source], fields)
@@ -46,9 +52,8 @@ def score_baselines(
         rows, summaries = other.rows("test"), summaries_of(other, "test")
         scored, columns = scored_parameters(names, other, own=source in sources)
         for name, regression in fitted.items():
-            errors = np.abs(regression(joined(validation[0], seen[name])) - validation[1])[:, columns]
             mean = regression(joined(summaries, seen[name]))[:, columns]
-            width = np.broadcast_to(np.quantile(errors, ONE_SIGMA, axis=0), mean.shape)
+            width = np.broadcast_to(widths[name][columns], mean.shape)
             scores[suite][name] = parameter_scores(rows, scored, other.truth(rows, scored), mean, width)
     content = {"scores": next(iter(scores.values())), "tests": scores}
     write_document(output, content, provenance | {"simulation": maps.label})
